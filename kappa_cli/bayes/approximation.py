@@ -64,10 +64,7 @@ def draw_approximation(
         values.swapaxes(0, 1).reshape(-1, *values.shape[2:])[:total].reshape(*shape, *values.shape[2:])
         for values in drawn
     )
-    variances = {
-        name.replace("tau", "tau2"): tau[..., SPREADS.index(name)] ** 2 for name in design.spread_priors
-    }
-    return design.name(theta, effects) | variances
+    return design.name(theta, effects) | design.variances(tau)
 
 
 def dispersed_start(design: Design, pilot: Pilot, maps: Floats, rng: np.random.Generator) -> Start:

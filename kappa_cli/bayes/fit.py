@@ -1,4 +1,4 @@
-"""Counts in, a summarised posterior out."""
+"""A design in, a summarised posterior out."""
 
 import importlib
 from concurrent.futures import ThreadPoolExecutor
@@ -11,19 +11,16 @@ import pandas as pd
 from kappa_cli.bayes.approximation import draw_approximation
 from kappa_cli.bayes.arrays import Floats, Values
 from kappa_cli.bayes.calibrate import Calibrated, calibrate
-from kappa_cli.bayes.design import build_design
 from kappa_cli.bayes.engines.chains import Draws, Progress
 from kappa_cli.bayes.pilot import Pilot, fit_pilot
-from kappa_cli.bayes.program import Program, Schedule, build_program, choose_schedule
+from kappa_cli.bayes.program import Program, build_program
 from kappa_cli.bayes.render import Extension
+from kappa_cli.bayes.schedule import choose_schedule, more_careful
 from kappa_cli.bayes.spreads import fit_spread_maps
 from kappa_cli.bayes.structure import Design
 from kappa_cli.bayes.summary import Diagnostics, diagnose, summarise, table_rows
-from kappa_cli.counts.table import Counts
-from kappa_cli.errors import InputError
-from kappa_cli.study.model import Method, ModelSpec, SamplerSpec
+from kappa_cli.study.model import SamplerSpec
 
-MAX_STORED_NUMBERS = 50_000_000
 MAX_RETRIES = 2
 
 
@@ -79,18 +76,6 @@ class Fit:
         return not self.problems
 
 
-def fit_counts(
-    counts: Counts,
-    model: ModelSpec,
-    method: Method,
-    sampler: SamplerSpec,
-    cores: int = 1,
-    progress: Progress | None = None,
-    extension: Extension | None = None,
-) -> Fit:
-    return fit_design(build_design(counts, model, method), sampler, cores, progress, extension)
-
-
 def fit_design(
     design: Design,
     sampler: SamplerSpec,
@@ -98,7 +83,7 @@ def fit_design(
     progress: Progress | None = None,
     extension: Extension | None = None,
 ) -> Fit:
-    schedule = check_sampler(design, sampler, extension)
+    schedule = choose_schedule(design, sampler)
     pilot = fit_pilot(design)
     maps = fit_spread_maps(design, pilot)
     if sampler.engine == "laplace":
@@ -106,45 +91,12 @@ def fit_design(
     program = build_program(design, pilot, maps, sampler, extension)
     fit = _sample(design, pilot, program, cores, progress)
     for _ in range(MAX_RETRIES):
-        if not (careful := _more_careful(program, fit, sampler)):
+        careful = fit.diagnostics and more_careful(design, sampler, program.schedule, fit.diagnostics)
+        if not careful:
             break
         program = replace(program, schedule=careful)
         fit = _sample(design, pilot, program, cores, progress)
     return fit
-
-
-def _more_careful(program: Program, fit: Fit, sampler: SamplerSpec) -> Schedule | None:
-    """The schedule to try next, if one could help. Only settings that the study leaves to us are changed."""
-    found, schedule = fit.diagnostics, program.schedule
-    if not (found and found.problems) or found.boundary_hits > fit.sampled.values["tau2_K"].size / 2:
-        return None
-    if sampler.iterations is None and replace(found, divergences=0).problems:
-        schedule = replace(schedule, iterations=2 * schedule.iterations)
-    elif not found.divergences:
-        return None
-    if program.engine == "stan" and sampler.adapt_delta is None:
-        schedule = replace(schedule, adapt_delta=1 - (1 - schedule.adapt_delta) / 6)
-        schedule = replace(schedule, max_depth=min(schedule.max_depth + 2, Schedule.max_depth))
-        if sampler.warmup is None and schedule.metric == "unit_e":
-            schedule = replace(schedule, warmup=400, metric="diag_e")
-    return None if schedule == program.schedule else schedule
-
-
-def check_sampler(design: Design, sampler: SamplerSpec, extension: Extension | None) -> Schedule:
-    plain = sampler.plain or extension is not None
-    if plain and sampler.engine == "laplace":
-        raise InputError(
-            "sampler.engine: laplace runs no model code, so it cannot use model.template or sampler.plain. "
-            "Use stan or jags."
-        )
-    schedule = choose_schedule(design, sampler, plain)
-    numbers = sampler.chains * schedule.iterations * (design.size + 2 * design.n_subjects)
-    if numbers > MAX_STORED_NUMBERS:
-        raise InputError(
-            f"sampler.iterations: the draws would hold {numbers:,} numbers, and the limit is "
-            f"{MAX_STORED_NUMBERS:,}. Lower sampler.iterations or sampler.chains."
-        )
-    return schedule
 
 
 def _approximate(design: Design, pilot: Pilot, maps: Floats, shape: tuple[int, int], seed: int) -> Fit:

@@ -7,21 +7,21 @@ from scipy.special import ndtr, ndtri
 
 from kappa_cli.bayes import likelihood
 from kappa_cli.bayes.arrays import Values
-from kappa_cli.bayes.structure import Design
+from kappa_cli.bayes.structure import SPREADS, Design
 from kappa_cli.counts.table import Counts
 from kappa_cli.errors import InputError
 
 
 def draw_prior(design: Design, rng: np.random.Generator) -> Values:
-    values = {}
+    taus = np.zeros(len(SPREADS))
     for name, prior in design.spread_priors.items():
         share = rng.uniform()
-        tau = (
+        taus[SPREADS.index(name)] = (
             prior.sd * ndtri(0.5 + share * (ndtr(prior.upper / prior.sd) - 0.5))
             if prior.sd
             else share * prior.upper
         )
-        values[name.replace("tau", "tau2")] = np.asarray(tau**2)
+    values = design.variances(taus)
     for part in design.parts:
         values[part.coefficient] = rng.normal(part.fixed.prior_mean, part.fixed.prior_sd)
         values[f"rho_{part.suffix}"] = np.asarray(rng.beta(part.rho_prior.a, part.rho_prior.b))

@@ -8,7 +8,7 @@ from kappa_cli.bayes.approximation import Start
 from kappa_cli.bayes.arrays import Floats, Indices
 from kappa_cli.bayes.pilot import Pilot, spread_limits, spread_precisions
 from kappa_cli.bayes.quadratic import covariance_root
-from kappa_cli.bayes.structure import SPREADS, Design, Part
+from kappa_cli.bayes.structure import Design, Part
 
 Data = dict[str, Any]
 
@@ -104,7 +104,7 @@ def plain_data(design: Design, pilot: Pilot) -> Data:
 
 
 def plain_start(design: Design, start: Start) -> Data:
-    taus = {name: start.tau[SPREADS.index(name)] for name in design.spread_priors}
+    taus = dict(zip(design.spread_priors, start.tau[design.spread_positions], strict=True))
     return design.name(start.theta, start.effects) | taus
 
 
@@ -123,15 +123,18 @@ def whitened_stan_data(design: Design, pilot: Pilot, maps: Floats) -> Data:
         "r_delta": quadratic.r_subject[:, 1],
         "fixed_precision": design.fixed_precision,
         "spline": ([3, 4] @ design.in_spline).astype(int),
-        **dict(zip(("tau_centre", "tau_scale", "tau_skew"), maps.T, strict=True)),
+        **spread_map_data(maps),
     }
 
 
+def spread_map_data(maps: Floats) -> Data:
+    return dict(zip(("tau_centre", "tau_scale", "tau_skew"), maps.T, strict=True))
+
+
 def whitened_stan_start(design: Design, start: Start) -> Data:
-    z_tau = start.z_tau[[SPREADS.index(name) for name in design.spread_priors]]
     return {
         "z_theta": start.z_theta,
         "z_gamma": start.z_effects[:, 0],
         "z_delta": start.z_effects[:, 1],
-        "z_tau": z_tau,
+        "z_tau": start.z_tau[design.spread_positions],
     }

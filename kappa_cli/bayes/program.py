@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,28 +18,10 @@ from kappa_cli.bayes.model_data import (
 )
 from kappa_cli.bayes.pilot import Pilot
 from kappa_cli.bayes.render import Code, Extension, render_code
+from kappa_cli.bayes.schedule import Schedule, choose_schedule, is_plain
 from kappa_cli.bayes.sequential import whitened_jags_data, whitened_jags_start
 from kappa_cli.bayes.structure import SPREADS, Design
 from kappa_cli.study.model import SamplerSpec
-
-
-@dataclass(frozen=True)
-class Schedule:
-    warmup: int
-    iterations: int
-    adapt_delta: float = 0.8
-    metric: str = "unit_e"
-    max_depth: int = 10
-
-
-DEFAULT_SCHEDULES = {
-    ("stan", False): Schedule(warmup=70, iterations=1000, adapt_delta=0.75),
-    ("stan", True): Schedule(warmup=1000, iterations=1000, adapt_delta=0.9, metric="dense_e"),
-    ("jags", False): Schedule(warmup=60, iterations=700),
-    ("jags", True): Schedule(warmup=2000, iterations=10_000),
-    ("laplace", False): Schedule(warmup=0, iterations=1000),
-}
-"""By engine, and by whether the form is plain."""
 
 
 @dataclass(frozen=True)
@@ -55,19 +37,10 @@ class Program:
     seed: int
 
 
-def choose_schedule(design: Design, sampler: SamplerSpec, plain: bool) -> Schedule:
-    chosen = sampler.model_dump(include={"warmup", "iterations", "adapt_delta"}, exclude_none=True)
-    if sampler.engine == "stan" and not plain and sampler.adapt_delta is None:
-        # Seven steps cross a standard normal; NUTS would often go on to fifteen and come back round.
-        # Steps shorten with the fourth root of the dimension, so the very largest studies need the fifteen.
-        chosen["max_depth"] = 3 if design.n_subjects <= 1500 else 4
-    return replace(DEFAULT_SCHEDULES[sampler.engine, plain], **chosen)
-
-
 def build_program(
     design: Design, pilot: Pilot, maps: Floats, sampler: SamplerSpec, extension: Extension | None = None
 ) -> Program:
-    plain = sampler.plain or extension is not None
+    plain = is_plain(design, sampler)
     code = render_code(design, sampler.engine, plain, extension)
     rng = np.random.default_rng(sampler.seed)
     points = [dispersed_start(design, pilot, maps, rng) for _ in range(sampler.chains)]
@@ -79,7 +52,7 @@ def build_program(
             [whitened_stan_start(design, p) for p in points],
         )
     else:
-        form = whitened_jags_data(design, pilot)
+        form = whitened_jags_data(design, pilot, maps)
         starts = [whitened_jags_start(design, form, point) for point in points]
     if sampler.engine == "jags":
         seeds = rng.choice(2**31 - 1, sampler.chains, replace=False)
@@ -94,15 +67,15 @@ def build_program(
         for name, value in (model_data(design, pilot, sampler.engine) | form).items()
         if name in words
     }
-    variances = [name.replace("tau", "tau2") for name in design.spread_priors]
-    parameters = (*design.name(pilot.mode.theta, pilot.mode.effects), *variances, *code.extra_parameters)
+    named = design.name(pilot.mode.theta, pilot.mode.effects) | design.variances(pilot.mode.tau)
+    parameters = (*named, *code.extra_parameters)
     return Program(
         sampler.engine,
         code,
         data,
         tuple(starts),
         parameters,
-        choose_schedule(design, sampler, plain),
+        choose_schedule(design, sampler),
         sampler.seed,
     )
 

@@ -36,6 +36,7 @@ class Extension:
 @dataclass(frozen=True)
 class Code:
     text: str
+    plain: bool = False
     extended: bool = False
     """Whether a study's own template had a hand in it."""
     extra_parameters: tuple[str, ...] = ()
@@ -72,7 +73,7 @@ def render_code(design: Design, engine: str, plain: bool, extension: Extension |
     context["any_disagreement"] = bool(design.agreement.hits.any())
     context |= {"engine": engine, "extension": extension.text if extension else ""}
     if extension is None:
-        return Code(render_text(name, context))
+        return Code(render_text(name, context), plain)
     try:
         module = _environment().from_string(extension.text).make_module(context | {"plain": name})
     except Exception as error:  # a template's expressions can raise anything
@@ -93,7 +94,7 @@ def render_code(design: Design, engine: str, plain: bool, extension: Extension |
         raise InputError(
             f"{extension.path}: `report` must be a list of parameter names, such as ['tau_slope']."
         )
-    return Code(text, True, tuple(reported))
+    return Code(text, plain, extended=True, extra_parameters=tuple(reported))
 
 
 def render_text(template: str, context: dict[str, Any]) -> str:

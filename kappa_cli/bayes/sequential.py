@@ -6,19 +6,23 @@ agreement part then leave the marginal rows alone, and a subject's effects touch
 """
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import stdtr
 
 from kappa_cli.bayes.approximation import Start
-from kappa_cli.bayes.model_data import Data
-from kappa_cli.bayes.pilot import Pilot, spread_limits
+from kappa_cli.bayes.arrays import Floats
+from kappa_cli.bayes.model_data import Data, spread_map_data
+from kappa_cli.bayes.pilot import Pilot
 from kappa_cli.bayes.quadratic import covariance_root, solve_scaled
 from kappa_cli.bayes.structure import SPREADS, Design
 
 
-def whitened_jags_data(design: Design, pilot: Pilot) -> Data:
+def whitened_jags_data(design: Design, pilot: Pilot, maps: Floats) -> Data:
     root, mean = covariance_root(pilot.normal.precision), pilot.normal.theta
     covariance = root @ root.T
-    data = _subject_data(design, pilot) | {f"zero_{name}": 0 for name in SPREADS}
+    data = _subject_data(design, pilot) | spread_map_data(maps) | {"G": design.size}
+    data |= {f"zero_{name}": 0 for name in SPREADS} | {f"one_{name}": 1 for name in SPREADS}
+    data |= dict.fromkeys(("zero_gamma", "zero_delta"), np.zeros(design.n_subjects))
+    data["zero_z"] = np.zeros(design.size + 2 * design.n_subjects + len(design.spread_priors), int)
     for part, tau in zip(design.parts, pilot.mode.tau[2:], strict=True):
         before, free = slice(0, part.fixed.place.start), slice(part.fixed.place.start, part.place.stop)
         slope = solve_scaled(covariance[before, before], covariance[free, before])
@@ -33,6 +37,7 @@ def whitened_jags_data(design: Design, pilot: Pilot) -> Data:
             "Q": axes,
             "axis_H": np.maximum(1 / variances - tau**-2, 0),
             "axis_r": mean[spline] @ axes / variances,
+            "zero_axis": np.zeros(len(axes)),
             "zero_rho": 0,
             "zero_slope": np.zeros(max(len(part.rho) - 1, 0)),
         }
@@ -59,24 +64,21 @@ def _subject_data(design: Design, pilot: Pilot) -> Data:
 
 
 def whitened_jags_start(design: Design, data: Data, start: Start) -> Data:
-    """The z at which the JAGS program is at this start."""
-    shares = dict(zip(SPREADS, start.tau / spread_limits(design), strict=True))
-    values = {f"z_{name}": logit(shares[name]) for name in design.spread_priors}
+    """The quantiles at which the JAGS program is at this start."""
+    z_theta, z_effects = [], []
     for side, (part, effect) in enumerate(zip(design.parts, ("gamma", "delta"), strict=True)):
         suffix, before = part.suffix, start.theta[: part.fixed.place.start]
-        if len(part.spline):
-            sd = (data[f"axis_H_{suffix}"] + start.tau[2 + side] ** -2) ** -0.5
-            along_axes = start.theta[part.spline.place] @ data[f"Q_{suffix}"]
-            values[f"z_axis_{suffix}"] = along_axes / sd - data[f"axis_r_{suffix}"] * sd
-        residual = (
-            start.theta[len(before) : part.place.stop]
-            - data[f"offset_{suffix}"]
-            - data[f"B_{suffix}"] @ before
+        sd = (data[f"axis_H_{suffix}"] + start.tau[2 + side] ** -2) ** -0.5
+        along_axes = start.theta[part.spline.place] @ data[f"Q_{suffix}"]
+        z_theta.append(along_axes / sd - data[f"axis_r_{suffix}"] * sd)
+        expected = data[f"offset_{suffix}"] + data[f"B_{suffix}"] @ before
+        z_theta.append(
+            np.linalg.solve(data[f"L_{suffix}"], start.theta[len(before) : part.place.stop] - expected)
         )
-        values[f"z_{suffix}"] = np.linalg.solve(data[f"L_{suffix}"], residual)
         pull = data[f"r_{effect}"] - data[f"H_{effect}_theta"] @ start.theta[: part.place.stop]
         if effect == "delta":
             pull = pull - data["H_gamma_delta"] * start.effects[:, 0]
         sd = (data[f"H_{effect}"] + start.tau[side] ** -2) ** -0.5
-        values[f"z_{effect}"] = start.effects[:, side] / sd - pull * sd
-    return values
+        z_effects.append(start.effects[:, side] / sd - pull * sd)
+    z = np.concatenate([*z_theta, *z_effects, start.z_tau[design.spread_positions]])
+    return {"quantile": stdtr(4, z) / 1000}  # the inverse of the template's qt(1000 * quantile, 0, 1, 4)

@@ -24,7 +24,7 @@ def fit_spread_maps(design: Design, pilot: Pilot) -> Floats:
     """Centre, scale and skew for each of SPREADS."""
     limits, precisions = spread_limits(design), spread_precisions(design)
     maps = np.tile([0.0, 1.0, 0.0], (len(SPREADS), 1))
-    for position in (SPREADS.index(name) for name in design.spread_priors):
+    for position in design.spread_positions:
         grid = logit(pilot.mode.tau[position] / limits[position]) + OFFSETS
         tau = np.tile(pilot.mode.tau, (len(grid), 1))
         tau[:, position] = limits[position] * expit(grid)

@@ -17,6 +17,7 @@ def program_files(program: Program, design: Design) -> dict[str, str]:
     files |= {f"init_{chain}.{ending}": as_text(start) for chain, start in enumerate(program.starts, start=1)}
     context = {
         "chains": len(program.starts),
+        "plain": program.code.plain,
         "schedule": program.schedule,
         "seed": program.seed,
         "parameters": program.parameters,

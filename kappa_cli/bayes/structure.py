@@ -101,6 +101,15 @@ class Design:
     def size(self) -> int:
         return self.agreement.place.stop
 
+    @property
+    def spread_positions(self) -> list[int]:
+        """Where this model's taus stand in SPREADS."""
+        return [SPREADS.index(name) for name in self.spread_priors]
+
+    def variances(self, tau: Floats) -> Values:
+        """The squares of this model's taus, under the table's names, given SPREADS on the last axis."""
+        return {SPREADS[k].replace("tau", "tau2"): tau[..., k] ** 2 for k in self.spread_positions}
+
     @cached_property
     def prior_mean(self) -> Floats:
         return np.concatenate([t.prior_mean for p in self.parts for t in (p.spline, p.fixed, p.rho)])

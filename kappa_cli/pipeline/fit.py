@@ -18,8 +18,9 @@ import yaml
 from kappa_cli import __version__
 from kappa_cli.bayes.analysis import analyse, analysis_name
 from kappa_cli.bayes.design import build_design
-from kappa_cli.bayes.fit import check_sampler, fit_design
+from kappa_cli.bayes.fit import fit_design
 from kappa_cli.bayes.render import Extension, read_extension
+from kappa_cli.bayes.schedule import choose_schedule
 from kappa_cli.bayes.structure import Design
 from kappa_cli.code_hash import code_hash
 from kappa_cli.counts.table import Counts
@@ -103,7 +104,7 @@ def build_designs(study: Study, counts: Sequence[Counts]) -> tuple[tuple[Design,
         build_design(each, study.model, method) for method in study.model.method for each in counts
     )
     for design in designs:
-        check_sampler(design, study.sampler, extension)
+        choose_schedule(design, study.sampler)  # for its refusals
     return designs, extension
 
 

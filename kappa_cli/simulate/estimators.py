@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from kappa_cli.bayes.arrays import Floats, Values
-from kappa_cli.bayes.fit import Fit, fit_counts
+from kappa_cli.bayes.design import build_design
+from kappa_cli.bayes.fit import Fit, fit_design
 from kappa_cli.bayes.generate import log_likelihood
 from kappa_cli.bayes.summary import describe, draws_of
 from kappa_cli.classical.kappa import clustered_kappa
@@ -44,7 +45,7 @@ def _fit(source: Source, number: int, counts: Counts) -> Fit:
     scenario = source.scenario
     seed = int(source.rng(number, SAMPLER_STREAM).integers(2**31))
     sampler = scenario.sampler.model_copy(update={"seed": seed})
-    return fit_counts(counts, scenario.model, scenario.model.method[0], sampler)
+    return fit_design(build_design(counts, scenario.model, scenario.model.method[0]), sampler)
 
 
 def _rows(table: pd.DataFrame) -> dict[str, Summaries]:

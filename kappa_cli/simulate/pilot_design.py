@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
-from kappa_cli.bayes.fit import fit_counts
+from kappa_cli.bayes.design import build_design
+from kappa_cli.bayes.fit import fit_design
 from kappa_cli.counts.table import Counts
 from kappa_cli.errors import InputError
 from kappa_cli.simulate.bouts import MAX_CONTRASTS, MAX_SPREAD, Bouts
@@ -63,8 +64,8 @@ def kappa_widths(design: Bouts, counts: Counts) -> tuple[float, float]:
 
 
 def _table(counts: Counts) -> pd.DataFrame:
-    fit = fit_counts(counts, ModelSpec(knots=0, time_unit=3600), "robust", SamplerSpec(engine="laplace"))
-    return fit.table.set_index("parameter")
+    design = build_design(counts, ModelSpec(knots=0, time_unit=3600), "robust")
+    return fit_design(design, SamplerSpec(engine="laplace")).table.set_index("parameter")
 
 
 def _kappa_width(counts: Counts) -> float:

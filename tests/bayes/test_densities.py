@@ -1,5 +1,6 @@
 """The likelihood exists in NumPy, Stan and JAGS. These tests hold the three equal."""
 
+import re
 import subprocess
 
 import cmdstanpy
@@ -130,3 +131,26 @@ def test_whitened_jags_starts_where_the_plain_form_does(name):
         if not parameter.startswith("."):
             np.testing.assert_allclose(state[parameter], value, atol=1e-7, err_msg=parameter)
     assert not np.allclose(plain.starts[0]["beta"], plain.starts[1]["beta"])
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_whitened_jags_density_is_the_pilots_with_a_numerical_jacobian(name):
+    import pyjags
+
+    design, pilot, _, program = prepared(*MODELS[name], engine="jags")
+    # Each observed node becomes its own log density, which can then be read.
+    observed = r"(?<!\S)(?!quantile)(\w+)(\[\w+\])? ~ d(\w+)\("
+    code = re.sub(observed, r"term_\1\2 <- logdensity.\3(\1\2, ", program.code.text)
+    names = [*design.name(pilot.mode.theta, pilot.mode.effects), *design.spread_priors]
+    gaps = []
+    for start in program.starts:
+        steps = 1e-10 * np.eye(len(start["quantile"]))
+        points = [{"quantile": start["quantile"] + step} for step in (0, *steps, *-steps)]
+        model = pyjags.Model(code, program.data, points, chains=len(points), adapt=0, progress_bar=False)
+        centre, *moved = model.state
+        above, below = np.split(np.array([np.concatenate([s[n] for n in names]) for s in moved]), 2)
+        values = {n: centre[n].item() if re.fullmatch(r"tau_\w+|rho_.", n) else centre[n] for n in names}
+        expected = pilot_log_likelihood(design, values, pilot.mode.dispersion) + log_prior(design, values)
+        found = sum(np.sum(term) for key, term in centre.items() if key.startswith("term_"))
+        gaps.append(found - expected - np.linalg.slogdet(above - below)[1])
+    assert np.ptp(gaps) < 1e-4

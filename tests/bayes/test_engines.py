@@ -17,8 +17,8 @@ from kappa_cli.bayes.engines import jags, stan
 from kappa_cli.bayes.engines.build import compiled_program
 from kappa_cli.bayes.engines.toolchain import ensure_toolchain
 from kappa_cli.bayes.fit import fit_design
-from kappa_cli.bayes.program import Schedule
 from kappa_cli.bayes.render import read_extension
+from kappa_cli.bayes.schedule import DEFAULT_SCHEDULES, Schedule
 from kappa_cli.errors import EngineError
 from kappa_cli.study.model import SamplerSpec
 from tests.models import (
@@ -94,8 +94,8 @@ def test_the_jags_program_runs_what_is_rendered(kappa, tmp_path, options):
 
 
 def test_the_example_template_gives_one_posterior_on_both_engines(root):
-    extension = read_extension(root / "examples/own_template/subject_slopes.jinja")
-    design = small_design("published", knots=0)
+    design = small_design("published", knots=0, template=root / "examples/own_template/subject_slopes.jinja")
+    extension = read_extension(design.model.template)
     samplers = (
         SamplerSpec(chains=2, warmup=400),
         SamplerSpec(engine="jags", chains=2, warmup=200, iterations=4000),
@@ -127,7 +127,11 @@ def short_program(engine):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_impossible_initial_values_are_named(engine):
     program = short_program(engine)
-    start = program.starts[0] | {"z_delta": np.full(6, -300.0), "z_gamma": np.full(6, -1e5)}
+    start = program.starts[0] | (
+        {"z_delta": np.full(6, -300.0), "z_gamma": np.full(6, -1e5)}
+        if engine == "stan"
+        else {"quantile": 1e-20 * program.starts[0]["quantile"]}
+    )
     with pytest.raises(EngineError, match="chain 1 could not start from its initial values"):
         ENGINES[engine].sample(replace(program, starts=(start,)), 1, None)
 
@@ -171,11 +175,21 @@ def test_a_mistake_in_a_template_is_the_users_to_correct():
         compiled_program(Code("model { undeclared ~ normal(0, 1); }", extended=True))
 
 
-def test_default_settings_are_retried_more_carefully_but_chosen_ones_are_kept():
+def test_default_settings_are_retried_more_carefully_but_chosen_ones_are_kept(monkeypatch):
     design = small_design()
     few = fit_design(design, SamplerSpec(iterations=20), 2)
     assert not few.converged
     assert few.draws["beta"].shape[1] == 20
+    monkeypatch.setitem(DEFAULT_SCHEDULES, ("jags", False), Schedule(30, 200))
     one_chain = fit_design(design, SamplerSpec(engine="jags", chains=1), 1)
-    assert one_chain.program.schedule.iterations > 700
+    assert one_chain.program.schedule.iterations > 200
     assert np.isfinite(one_chain.diagnostics.max_rhat)
+
+
+def test_a_retry_keeps_within_the_limit_on_stored_draws(monkeypatch):
+    design = small_design()
+    monkeypatch.setitem(DEFAULT_SCHEDULES, ("stan", False), Schedule(70, 20))
+    monkeypatch.setattr("kappa_cli.bayes.schedule.MAX_STORED_NUMBERS", 4 * 50 * (design.size + 12))
+    fit = fit_design(design, SamplerSpec(), 2)
+    assert not fit.converged
+    assert fit.draws["beta"].shape[1] == 40

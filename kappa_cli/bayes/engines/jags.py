@@ -4,6 +4,7 @@ import importlib.util
 import json
 import subprocess
 import sys
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -39,7 +40,7 @@ def sample(program: Program, cores: int, progress: Progress | None) -> Draws:
     with scratch_folder() as folder:
         (folder / "model.jags").write_text(program.code.text, encoding="utf-8")
         (folder / "data.json").write_text(as_json(program.data), encoding="utf-8")
-        job = {"warmup": schedule.warmup, "iterations": schedule.iterations, "parameters": program.parameters}
+        job = asdict(schedule) | {"adapt": program.code.plain, "parameters": program.parameters}
         (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
         chains = [partial(_run_chain, program, folder, chain + 1, done) for chain in range(len(done))]
         results = run_chains(chains, folder, cores, poll)

@@ -1,4 +1,4 @@
-"""One JAGS chain, as a script of its own: pyjags is under the GPL and slow to import, and JAGS can crash.
+"""One JAGS chain, as a script of its own: pyjags is under the GPL, and JAGS can crash.
 
 Usage: python jags_worker.py FOLDER CHAIN. Prints the number of iterations done; if the parent has gone,
 that fails and ends the chain.
@@ -8,6 +8,7 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ REPORT_EVERY = 10
 
 
 def run(folder: Path, chain: str) -> None:
+    # pyjags spends two seconds importing ArviZ, for summaries that are not asked of it here.
+    sys.modules["arviz"] = ModuleType("arviz")
     import pyjags
 
     def read(name: str) -> Any:
@@ -31,6 +34,8 @@ def run(folder: Path, chain: str) -> None:
         adapt=0,
         progress_bar=False,
     )
+    if not job["adapt"]:
+        model.console.adaptOff()
     for done in range(0, job["warmup"], REPORT_EVERY):
         model.update(min(REPORT_EVERY, job["warmup"] - done))
         print(done, flush=True)
