@@ -6,6 +6,7 @@ Each side runs in a process of its own, so that its peak memory can be measured.
 import json
 import multiprocessing
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -47,9 +48,15 @@ def _peak_gb() -> float:
     )
 
 
+def _warm_memory() -> None:
+    """A virtual machine is slow to hand out memory that has lain idle. Both sides get it freshly used."""
+    subprocess.run([sys.executable, "-c", "import numpy; numpy.ones(200_000_000)"], check=True)
+
+
 def _with_pandas(folder: Path) -> dict[str, float]:
     import pandas as pd
 
+    _warm_memory()
     began = time.perf_counter()
     pd.read_csv(folder / "wide.csv")
     return {"pandas_s": time.perf_counter() - began, "pandas_peak_gb": _peak_gb()}
@@ -60,6 +67,7 @@ def _with_kappa(folder: Path) -> dict[str, float]:
     from kappa_cli.pipeline.load import load_study_data
     from kappa_cli.study.study import load_study
 
+    _warm_memory()
     began = time.perf_counter()
     study = load_study(folder / "study.yaml")
     data = load_study_data(study)

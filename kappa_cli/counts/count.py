@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
-from kappa_cli.counts.intervals import SLACK, cell_covariates, find_cells, interval_edges
+from kappa_cli.counts.intervals import SLACK, as_bits, cell_covariates, find_cells, from_bits, interval_edges
 from kappa_cli.counts.table import Counts
 from kappa_cli.errors import InputError
 from kappa_cli.ratings.ratings import MISSING, POSITIVE, Ratings
@@ -21,16 +22,18 @@ def count(ratings: Ratings, pairs: Sequence[tuple[str, str]], interval: Interval
         ratings.time, ratings.bounds, np.ceil(edges / ratings.epoch_s - SLACK).astype(np.int64)
     )
     values = {name: ratings.values[:, ratings.observers.index(name)] for name in observers}
-    positive = {name: column == POSITIVE for name, column in values.items()}
-    paired = {name: np.zeros(len(ratings.time), bool) for name in observers}
+    rated = {name: as_bits(column != MISSING) for name, column in values.items()}
+    positive = {name: as_bits(column == POSITIVE) for name, column in values.items()}
+    paired = {name: np.zeros_like(rated[name]) for name in observers}
     shared, disagreed, shared_positive = [], [], []
     for first, second in pairs:
-        both = (values[first] != MISSING) & (values[second] != MISSING)
+        both = rated[first] & rated[second]
         paired[first] |= both
         paired[second] |= both
-        shared.append(cells.total(both))
-        disagreed.append(cells.total(both & (positive[first] != positive[second])))
-        shared_positive.append([cells.total(both & positive[name]) for name in (first, second)])
+        shared.append(cells.count(both))
+        disagreed.append(cells.count(both & (positive[first] ^ positive[second])))
+        shared_positive.append([cells.count(both & positive[name]) for name in (first, second)])
+    compared = from_bits(reduce(np.bitwise_or, paired.values()), len(ratings.time))
     counts = Counts(
         subjects=ratings.subjects,
         observers=observers,
@@ -39,12 +42,12 @@ def count(ratings: Ratings, pairs: Sequence[tuple[str, str]], interval: Interval
         edges_s=edges,
         subject=cells.subject,
         interval=cells.interval,
-        rated=np.column_stack([cells.total(paired[name]) for name in observers]),
-        positive=np.column_stack([cells.total(paired[name] & positive[name]) for name in observers]),
+        rated=np.column_stack([cells.count(paired[name]) for name in observers]),
+        positive=np.column_stack([cells.count(paired[name] & positive[name]) for name in observers]),
         shared=np.column_stack(shared),
         disagreed=np.column_stack(disagreed),
         shared_positive=np.moveaxis(np.array(shared_positive), -1, 0),
-        covariates=cell_covariates(ratings.covariates, cells, np.logical_or.reduce(list(paired.values()))),
+        covariates=cell_covariates(ratings.covariates, cells, compared),
     )
     return keep_compared(counts, trim=isinstance(interval, int | float))
 
@@ -52,7 +55,7 @@ def count(ratings: Ratings, pairs: Sequence[tuple[str, str]], interval: Interval
 def keep_compared(counts: Counts, trim: bool) -> Counts:
     """The cells within the edges that some pair rated, and their subjects. `trim` ends the edges there."""
     keep = counts.shared.any(axis=1) & (counts.interval >= 0) & (counts.interval < len(counts.edges_s) - 1)
-    for name, total in zip(counts.pair_names, counts.shared[keep].sum(axis=0), strict=True):
+    for name, total in zip(counts.pair_names, keep @ counts.shared, strict=True):
         if not total:
             raise InputError(
                 f"The pair {name} rated no epoch together within the intervals. Check data.skip and "
@@ -66,7 +69,7 @@ def keep_compared(counts: Counts, trim: bool) -> Counts:
         subject=subject,
         edges_s=counts.edges_s[: counts.interval[keep].max() + 2] if trim else counts.edges_s,
         covariates=counts.covariates[keep].reset_index(drop=True),
-        **{name: getattr(counts, name)[keep] for name in by_cell},
+        **{name: getattr(counts, name)[slice(None) if keep.all() else keep] for name in by_cell},
     )
     _check_covariates(kept)
     return kept

@@ -1,6 +1,7 @@
 """Cutting time into intervals, and rows into cells."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +17,8 @@ UNEVEN_FROM = 20
 """From this many epochs an interval, one more or fewer no longer matters."""
 SLACK = 1e-4
 """Of an epoch: absorbs the rounding of lengths such as 0.1 s."""
+Bits = NDArray[np.uint64]
+"""True or false by row, 64 rows to a word."""
 
 
 def interval_edges(interval: Interval, skip_s: float, last_s: float, epoch_s: float) -> NDArray[np.float64]:
@@ -56,6 +59,15 @@ def _check_length(length: float, epoch_s: float) -> None:
         )
 
 
+def as_bits(by_row: NDArray[np.bool_]) -> Bits:
+    packed = np.packbits(by_row, bitorder="little")
+    return np.pad(packed, (0, -len(packed) % 8)).view("<u8")
+
+
+def from_bits(words: Bits, rows: int) -> NDArray[np.bool_]:
+    return np.unpackbits(words.view(np.uint8), count=rows, bitorder="little").view(bool)
+
+
 @dataclass(frozen=True)
 class Cells:
     """Runs of rows that share a subject and an interval. Together they cover every row."""
@@ -64,13 +76,18 @@ class Cells:
     subject: NDArray[np.intp]
     interval: NDArray[np.intp]
     """-1 before the first edge, and the number of intervals after the last."""
-    count_type: np.dtype
-    """The narrowest that can count any cell's rows, and so the quickest."""
 
     def total(self, by_row: NDArray) -> NDArray:
-        if by_row.dtype != bool:
-            return np.add.reduceat(by_row, self.first_row, dtype=np.result_type(by_row, np.int64))
-        return np.add.reduceat(by_row.view(np.uint8), self.first_row, dtype=self.count_type).astype(np.int64)
+        return np.add.reduceat(by_row, self.first_row, dtype=np.result_type(by_row, np.int64))
+
+    def count(self, words: Bits) -> NDArray[np.int64]:
+        through = np.cumsum(np.bitwise_count(words), dtype=np.int64)
+        word, bit = self._first_bit
+        return np.diff(through[word] - np.bitwise_count(words[word] >> bit), append=through[-1])
+
+    @cached_property
+    def _first_bit(self) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
+        return self.first_row // 64, (self.first_row % 64).astype(np.uint64)
 
 
 def find_cells(time: NDArray[np.int64], bounds: NDArray[np.intp], edges: NDArray[np.int64]) -> Cells:
@@ -82,7 +99,7 @@ def find_cells(time: NDArray[np.int64], bounds: NDArray[np.intp], edges: NDArray
             continue
         low, high = np.searchsorted(edges, time[[first, end - 1]], side="right")
         cuts = np.concatenate([[0], np.searchsorted(time[first:end], edges[low:high]), [end - first]])
-        filled = np.flatnonzero(np.diff(cuts))
+        (filled,) = (cuts[1:] > cuts[:-1]).nonzero()
         if (found := found + len(filled)) > MAX_CELLS:
             raise InputError(
                 f"interval: the subjects have more than {MAX_CELLS:,} intervals between them, which is the "
@@ -91,9 +108,7 @@ def find_cells(time: NDArray[np.int64], bounds: NDArray[np.intp], edges: NDArray
         firsts.append(first + cuts[filled])
         subjects.append(np.full(len(filled), subject))
         intervals.append(low - 1 + filled)
-    first_row = np.concatenate(firsts)
-    count_type = np.min_scalar_type(np.diff(first_row, append=len(time)).max())
-    return Cells(first_row, np.concatenate(subjects), np.concatenate(intervals), count_type)
+    return Cells(np.concatenate(firsts), np.concatenate(subjects), np.concatenate(intervals))
 
 
 def cell_covariates(by_row: pd.DataFrame, cells: Cells, weight: NDArray) -> pd.DataFrame:

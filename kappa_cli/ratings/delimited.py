@@ -13,13 +13,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from pandas.api.extensions import ExtensionArray
 
 from kappa_cli.errors import InputError
+from kappa_cli.ratings import codes
 from kappa_cli.ratings.limits import MAX_ROWS, MAX_TABLE_BYTES
 
 SAMPLE_CHARACTERS = 65_536
 BLOCKS_AHEAD = 4
 MAX_RAGGED_ROWS = 2_000_000
+Block = dict[str, pa.Array]
+"""Some rows, by the position of the column."""
 
 
 def open_binary(path: Path) -> pa.NativeFile:
@@ -71,33 +75,36 @@ def read_columns(
 ) -> pd.DataFrame:
     """The records after the first `above`, indexed by their number in the file."""
     # The last column is always read, since a quote left open there swallows the rest of the file.
-    kinds = {str(width - 1): pa.binary()} | {str(at): pa.string() for at in positions.values()}
+    last = str(width - 1)
+    kinds = {last: pa.binary()} | {str(at): pa.string() for at in positions.values()}
     kinds |= {str(at): pa.large_string() for name, at in positions.items() if name in plain}
     # Arrow skips physical lines, and numbers the records after them.
     lines_above = physical_line(path, encoding, separator, above + 1) - 1
-    table, ragged = _parse(path, encoding, separator, lines_above, width, kinds)
-    index = pd.RangeIndex(above + 1, above + 1 + len(table) + len(ragged))
-    if len(table) and b"\n" in table[str(width - 1)][-1].cast(pa.binary()).as_py():
+    blocks, ragged = _parse(path, encoding, separator, lines_above, width, kinds)
+    index = pd.RangeIndex(above + 1, above + 1 + sum(len(block[last]) for block in blocks) + len(ragged))
+    if blocks and b"\n" in blocks[-1][last][-1:].cast(pa.binary())[0].as_py():
         _check_quotes(path, encoding, separator)
-    if ragged:
-        records = {number - lines_above + above: text for number, text in ragged.items()}
-        rows = [_even_row(text, separator, width) for text in records.values()]
-        if None in rows:
-            line = physical_line(path, encoding, separator, list(records)[rows.index(None)])
-            raise InputError(
-                f"{path}, line {line}: this row has more cells than the {width} of the others, or a quote "
-                "that never closes. Put quotes round cells that hold the separator."
-            )
-        mended = pa.table({at: [row[int(at)] for row in rows if row] for at in kinds}).cast(table.schema)
-        order = np.argsort(np.concatenate([index.difference(list(records)), list(records)]), kind="stable")
-        table = pa.concat_tables([table, mended]).unify_dictionaries().take(order)
-    columns = {name: table[str(at)] for name, at in positions.items()}
-    return pa.table(columns).to_pandas(use_threads=len(table) > 10**6).set_axis(index)
+    records = {number - lines_above + above: text for number, text in ragged.items()}
+    rows = [_even_row(text, separator, width) for text in records.values()]
+    if None in rows:
+        line = physical_line(path, encoding, separator, list(records)[rows.index(None)])
+        raise InputError(
+            f"{path}, line {line}: this row has more cells than the {width} of the others, or a quote "
+            "that never closes. Put quotes round cells that hold the separator."
+        )
+    mended = {at: [row[int(at)] for row in rows if row] for at in kinds}
+    blocks.append(_encode(pa.record_batch(mended, pa.schema(kinds))))
+    columns = {name: _join([block[str(at)] for block in blocks]) for name, at in positions.items()}
+    frame = pd.DataFrame(columns, copy=False)
+    if records:
+        numbers = np.concatenate([index.difference(list(records)), list(records)])
+        frame = frame.take(np.argsort(numbers, kind="stable"))
+    return frame.set_axis(index)
 
 
 def _parse(
     path: Path, encoding: str, separator: str, skip: int, width: int, kinds: dict
-) -> tuple[pa.Table, dict[int, str]]:
+) -> tuple[list[Block], dict[int, str]]:
     """The rows of this width, and the text of the others by their number."""
     ragged: dict[int, str] = {}
 
@@ -116,7 +123,8 @@ def _parse(
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            pyarrow.csv.ConvertOptions(column_types=kinds, include_columns=list(kinds)),
+            # `_encode` checks for UTF-8, once for each distinct label.
+            pyarrow.csv.ConvertOptions(column_types=kinds, include_columns=list(kinds), check_utf8=False),
         )
         return _within_limits(reader, path), ragged
 
@@ -133,26 +141,34 @@ def _check_quotes(path: Path, encoding: str, separator: str) -> None:
             ) from None
 
 
-def _within_limits(reader: pyarrow.csv.CSVStreamingReader, path: Path) -> pa.Table:
+def _within_limits(reader: pyarrow.csv.CSVStreamingReader, path: Path) -> list[Block]:
     """A second thread encodes the labels of one block while this one parses the next."""
-    batches: list[Future[pa.RecordBatch]] = []
+    blocks: list[Future[Block]] = []
     rows = size = 0
     with ThreadPoolExecutor(1) as encoder:
-        for batch in reader:
-            if len(batches) > BLOCKS_AHEAD:
-                size += batches[-BLOCKS_AHEAD].result().nbytes
+        for batch in filter(len, reader):
+            if len(blocks) > BLOCKS_AHEAD:
+                size += sum(column.nbytes for column in blocks[-BLOCKS_AHEAD].result().values())
             if (rows := rows + len(batch)) > MAX_ROWS or size > MAX_TABLE_BYTES:
                 raise too_large(path)
-            batches.append(encoder.submit(_encode_labels, batch))
-    empty = _encode_labels(pa.RecordBatch.from_pylist([], reader.schema))
-    return pa.Table.from_batches([batch.result() for batch in batches], empty.schema)
+            blocks.append(encoder.submit(_encode, batch))
+    return [block.result() for block in blocks]
 
 
-def _encode_labels(batch: pa.RecordBatch) -> pa.RecordBatch:
-    columns = [
-        column.dictionary_encode() if column.type == pa.string() else column for column in batch.columns
-    ]
-    return pa.RecordBatch.from_arrays(columns, batch.schema.names)
+def _encode(batch: pa.RecordBatch) -> Block:
+    block = dict(zip(batch.schema.names, batch.columns, strict=True))
+    for at, column in block.items():
+        if column.type == pa.string():
+            block[at] = codes.encode(column)
+        else:
+            column.validate(full=True)
+    return block
+
+
+def _join(blocks: list[pa.Array]) -> ExtensionArray:
+    if pa.types.is_dictionary(blocks[0].type):
+        return codes.join(blocks)
+    return pa.chunked_array(blocks).to_pandas().array
 
 
 def _even_row(text: str, separator: str, width: int) -> list[str] | None:

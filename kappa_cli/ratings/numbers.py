@@ -1,6 +1,7 @@
 """Numbers as spreadsheets of any country write them."""
 
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,16 @@ from kappa_cli.errors import InputError
 from kappa_cli.ratings.table import Table
 from kappa_cli.study.labels import BLANKS, normalise_label
 
+BLOCK = 65_536
+"""Numbers converted at a time, so that no second copy of a long column is made."""
 Place = Callable[[int], str]
 """Names the file and line of the value at a position."""
 
 
 def parse_numbers(texts: pd.Series, decimal: str | None, place: Place) -> NDArray[np.float64]:
-    """NaN for whatever is not a finite number."""
+    """A new array, with NaN for whatever is not a finite number."""
     if texts.dtype.kind in "iuf":
-        numbers = texts.to_numpy(float, na_value=np.nan)
+        numbers = texts.to_numpy(float, copy=True, na_value=np.nan)
     elif (quick := _plain_numbers(texts) if decimal != "," else None) is not None:
         numbers = quick
     else:
@@ -29,17 +32,25 @@ def parse_numbers(texts: pd.Series, decimal: str | None, place: Place) -> NDArra
         grouped = texts.str.fullmatch(rf"[+-]?\d{{1,3}}(\{group}\d{{3}})+(\{decimal}\d*)?")
         texts = texts.where(grouped | ~texts.str.contains(group, regex=False), "")
         texts = texts.str.replace(group, "").str.replace(",", ".")
-        numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float, na_value=np.nan)
+        numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float, copy=True, na_value=np.nan)
     if decimal is None and texts.dtype.kind == "O":
         _refuse_grouping_points(texts, numbers, place)
     return numbers if np.isfinite(numbers).all() else np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def _plain_numbers(texts: pd.Series) -> NDArray[np.float64] | None:
+    numbers = np.empty(len(texts))
+
+    def convert(first: int) -> None:
+        numbers[first : first + BLOCK] = cells[first : first + BLOCK].cast(pa.float64())
+
     try:
-        return np.asarray(pa.array(texts).cast(pa.float64()))
+        cells = pa.array(texts)
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(convert, range(0, len(numbers), BLOCK)))
     except pa.ArrowException:
         return None
+    return numbers
 
 
 def _ambiguous(texts: pd.Series, position: int, place: Place) -> InputError:

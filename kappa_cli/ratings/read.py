@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -47,12 +48,15 @@ def read_ratings(study: Study, frame: pd.DataFrame | None = None) -> Ratings:
         by_subject[fold(recording.subject)].append(recording)
     _check_clocks(study, {key: group[0].subject for key, group in by_subject.items()})
     merged: list[Merged] = []
-    epochs = 0
+    # Only what is filled takes memory, and each subject's own array is freed for the next to use.
+    time, epochs = np.empty(MAX_EPOCHS, np.int64), 0
     for key in sorted(by_subject, key=natural_order):
         if subject := merge(by_subject[key], epoch, study, covariates, account):
-            merged.append(subject)
-            if (epochs := epochs + len(subject.time)) > MAX_EPOCHS:
+            first, epochs = epochs, epochs + len(subject.time)
+            if epochs > MAX_EPOCHS:
                 raise too_many_epochs("The subjects together have")
+            time[first:epochs] = subject.time
+            merged.append(replace(subject, time=time[first:epochs]))
     if not merged:
         raise nothing_shared(recordings, study, account)
     add_remarks(account, study, recordings, merged, epoch)
@@ -65,7 +69,7 @@ def read_ratings(study: Study, frame: pd.DataFrame | None = None) -> Ratings:
         observers=study.observers,
         epoch_s=epoch / SECOND,
         bounds=np.cumsum([0, *(len(one.time) for one in merged)]),
-        time=np.concatenate([one.time for one in merged]),
+        time=time[:epochs],
         values=np.concatenate([one.values for one in merged], axis=1).T,
         covariates=pd.DataFrame(decoded, index=range(epochs), copy=False),
         skip_s=study.data.skip,

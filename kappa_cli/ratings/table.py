@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kappa_cli.errors import InputError, did_you_mean
 from kappa_cli.ratings import delimited, workbook
+from kappa_cli.ratings.codes import code_type, take
 from kappa_cli.ratings.header import find_columns, find_header, split_sample
 from kappa_cli.ratings.limits import MAX_ROWS
 from kappa_cli.study.source import Layout
@@ -60,7 +61,7 @@ class Table:
     def lookup(self, column: str, convert: Callable[[str], object], dtype: type) -> NDArray:
         """`convert` of every cell of a categorical column, called once for each distinct cell."""
         cells = self.frame[column].array
-        return np.array([convert(text) for text in cells.categories], dtype=dtype)[cells.codes]
+        return take(np.array([convert(text) for text in cells.categories], dtype), cells.codes)
 
 
 def read_table(
@@ -179,9 +180,10 @@ def _as_labels(column: pd.Series) -> pd.Categorical:
             raise InputError(f"The column '{column.name}' holds lists. Give one value a cell.") from None
     texts = [_bare(workbook.cell_text(value)) for value in values.tolist()]
     # A missing value has the code -1, and so takes the last entry.
-    recoded, labels = pd.factorize(np.array(texts + [""] * bool((codes < 0).any()), dtype=object))
-    if len(labels) != len(values) or (codes < 0).any():
-        codes = recoded.astype(np.min_scalar_type(-len(labels) - 1))[codes]
+    has_missing = bool(codes.min() < 0)
+    recoded, labels = pd.factorize(np.array(texts + [""] * has_missing, dtype=object))
+    if len(labels) != len(values) or has_missing:
+        codes = recoded.astype(code_type(len(labels)))[codes]
     return pd.Categorical.from_codes(codes, pd.Index(labels, dtype="str"), validate=False)
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kappa_cli.errors import InputError
-from kappa_cli.ratings.numbers import Place, parse_numbers
+from kappa_cli.ratings.numbers import BLOCK, Place, parse_numbers
 from kappa_cli.ratings.table import Table
 from kappa_cli.study.source import Source
 from kappa_cli.study.units import parse_duration
@@ -21,8 +21,6 @@ HOUR = 3600 * SECOND
 DAY = 24 * HOUR
 SERIAL_OF_1970 = 25_569
 LARGEST_SECONDS = 1e11
-BLOCK = 65_536
-"""Numbers converted at a time, so that no second copy of a long column is made."""
 Kind = Literal["elapsed", "clock", "local", "utc"]
 KIND_NAMES = {
     "elapsed": "elapsed times",
@@ -141,7 +139,7 @@ def _from_numbers(texts: pd.Series, source: Source, place: Place) -> Times:
             f"{place(0)}: '{texts.iloc[0]}' may be a spreadsheet's date or a number of seconds. "
             "Declare 'time_format: serial' or 'time_unit: s'."
         )
-    us = np.empty(len(numbers), np.int64)
+    us = numbers.view(np.int64)  # in place: fresh memory costs more than the arithmetic
     for first in range(0, len(us), BLOCK):
         us[first : first + BLOCK] = np.rint(numbers[first : first + BLOCK] * (unit * SECOND))
     return Times(us, "utc" if source.time_format == "unix" else "elapsed")

@@ -113,6 +113,9 @@ def place(track: Track, grid: Grid, rule: str) -> Placed:
 
 def _nearest_epochs(start: Integers, grid: Grid) -> Integers | None:
     """None unless every row starts with an epoch of the grid, give or take jitter."""
+    first, remainder = divmod(int(start[0]) - grid.zero, grid.epoch)
+    if not remainder and grid.epoch % 1 == 0 and (start[1:] - start[:-1] == int(grid.epoch)).all():
+        return np.arange(int(first), int(first) + len(start))
     position = grid.position(start)
     nearest = np.rint(position)
     position -= nearest

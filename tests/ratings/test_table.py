@@ -1,6 +1,7 @@
 import gzip
 from datetime import datetime, time
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -162,3 +163,19 @@ def test_a_formula_that_failed_is_no_missing_rating(tmp_path):
     book.save(tmp_path / "d.xlsx")
     with pytest.raises(InputError, match="row 3: the label '#DIV/0!'"):
         load(tmp_path, {}, file="d.xlsx")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_blocks_of_any_labels_join_to_the_cells_written(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    kinds = [["0", "1"], ["1", "", "W"], [""], ["é", "1"], ["", "10"], [f"n{k}" for k in range(40_000)]]
+    cells = np.concatenate([rng.choice(kinds[k], 30_000) for k in rng.permutation(len(kinds))])
+    pd.DataFrame({"wide": "x" * 70, "label": cells}).to_csv(tmp_path / "t.csv", index=False)
+    assert read_table(tmp_path / "t.csv").frame["label"].tolist() == cells.tolist()
+
+
+@pytest.mark.parametrize("cell", ["é", "1é"])
+@pytest.mark.parametrize("row", ["1,{},1\n", "1,1,{}\n"])
+def test_a_wrong_encoding_is_named_far_down_a_file(read, row, cell):
+    with pytest.raises(InputError, match="encoding: cp1252"):
+        read(("id,time,label\n" + "1,1,1\n" * 50_000 + row.format(cell)).encode("cp1252"))
