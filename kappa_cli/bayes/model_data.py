@@ -112,23 +112,17 @@ def whitened_stan_data(design: Design, pilot: Pilot, maps: Floats) -> Data:
     quadratic = pilot.quadratic
     return {
         "G": design.size,
-        "H_theta": quadratic.h_theta,
-        "H_gamma_theta": quadratic.h_cross[:, 0],
-        "H_delta_theta": quadratic.h_cross[:, 1],
+        "Hr_theta": np.vstack([quadratic.h_theta, quadratic.r_theta]),
+        "Hr_subject": np.dstack([quadratic.h_cross, quadratic.r_subject])
+        .swapaxes(0, 1)
+        .reshape(2 * design.n_subjects, -1),
         "H_gamma": quadratic.h_subject[:, 0, 0],
         "H_gamma_delta": quadratic.h_subject[:, 0, 1],
         "H_delta": quadratic.h_subject[:, 1, 1],
-        "r_theta": quadratic.r_theta,
-        "r_gamma": quadratic.r_subject[:, 0],
-        "r_delta": quadratic.r_subject[:, 1],
         "fixed_precision": design.fixed_precision,
         "spline": ([3, 4] @ design.in_spline).astype(int),
-        **spread_map_data(maps),
+        "tau_map": maps,
     }
-
-
-def spread_map_data(maps: Floats) -> Data:
-    return dict(zip(("tau_centre", "tau_scale", "tau_skew"), maps.T, strict=True))
 
 
 def whitened_stan_start(design: Design, start: Start) -> Data:

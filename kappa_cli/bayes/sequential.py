@@ -10,17 +10,18 @@ from scipy.special import stdtr
 
 from kappa_cli.bayes.approximation import Start
 from kappa_cli.bayes.arrays import Floats
-from kappa_cli.bayes.model_data import Data, spread_map_data
+from kappa_cli.bayes.model_data import Data
 from kappa_cli.bayes.pilot import Pilot
 from kappa_cli.bayes.quadratic import covariance_root, solve_scaled
+from kappa_cli.bayes.spreads import ANCHORS
 from kappa_cli.bayes.structure import SPREADS, Design
 
 
 def whitened_jags_data(design: Design, pilot: Pilot, maps: Floats) -> Data:
     root, mean = covariance_root(pilot.normal.precision), pilot.normal.theta
     covariance = root @ root.T
-    data = _subject_data(design, pilot) | spread_map_data(maps) | {"G": design.size}
-    data |= {f"zero_{name}": 0 for name in SPREADS} | {f"one_{name}": 1 for name in SPREADS}
+    data = _subject_data(design, pilot) | {"tau_map": maps, "corner": ANCHORS[1:-1], "G": design.size}
+    data |= {f"zero_{name}": 0 for name in SPREADS} | {f"zero_map_{name}": 0 for name in SPREADS}
     data |= dict.fromkeys(("zero_gamma", "zero_delta"), np.zeros(design.n_subjects))
     data["zero_z"] = np.zeros(design.size + 2 * design.n_subjects + len(design.spread_priors), int)
     for part, tau in zip(design.parts, pilot.mode.tau[2:], strict=True):

@@ -6,6 +6,8 @@ import platform
 import shutil
 import signal
 import subprocess
+import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,14 +19,18 @@ from kappa_cli.bayes.render import Code
 from kappa_cli.errors import EngineError, InputError
 from kappa_cli.messages import say
 
+GCC_FLAGS = ("-flto=auto", "-ftrack-macro-expansion=0")
+"""For the compiler that we install. The first optimises on every core; the second saves 0.7 GB."""
 
-def make_flags(code: Code) -> list[str]:
+
+def make_flags(code: Code, compiler_flags: Sequence[str] = ()) -> list[str]:
     """--O1 stores each long vector as one array of values and one of adjoints, which is much faster.
 
     Our own programs check their indices once, as data. A study's template has no such guarantee. The flag
     goes to the model alone: CmdStan's own switch would also rebuild its main object, for over a minute.
     """
-    return ["STANCFLAGS=--O1", *([] if code.extended else ["CXXFLAGS_PROGRAM=-DSTAN_NO_RANGE_CHECKS"])]
+    flags = [*([] if code.extended else ["-DSTAN_NO_RANGE_CHECKS"]), *compiler_flags]
+    return ["STANCFLAGS=--O1", *([f"CXXFLAGS_PROGRAM={' '.join(flags)}"] if flags else [])]
 
 
 def compiled_program(code: Code) -> tuple[Path, Toolchain]:
@@ -45,16 +51,10 @@ def count_programs() -> int:
 
 
 def _cached(code: Code, toolchain: Toolchain) -> Path:
+    flags = make_flags(code, GCC_FLAGS if toolchain.activation and sys.platform == "linux" else ())
     users_flags = [] if toolchain.activation else [os.environ.get(name) for name in ("CXX", "CXXFLAGS")]
     identity = repr(
-        [
-            code.text,
-            make_flags(code),
-            str(toolchain.cmdstan),
-            toolchain.version,
-            platform.machine(),
-            users_flags,
-        ]
+        [code.text, flags, str(toolchain.cmdstan), toolchain.version, platform.machine(), users_flags]
     )
     folder = cache_folder() / "programs" / hashlib.sha256(identity.encode()).hexdigest()[:20]
     program = folder / "model"
@@ -65,7 +65,7 @@ def _cached(code: Code, toolchain: Toolchain) -> Path:
                 shutil.rmtree(folder, ignore_errors=True)
                 folder.mkdir(parents=True)
                 program.with_suffix(".stan").write_text(code.text, encoding="utf-8")
-                _compile(program, make_flags(code), toolchain)
+                _compile(program, flags, toolchain)
                 program.with_suffix(".sha256").write_bytes(_digest(program))
     return program
 

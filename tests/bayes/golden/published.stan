@@ -16,58 +16,63 @@
 // approximation. `kappa render --plain` writes the same model without it.
 
 functions {
-  // A tau from its z, and log |dtau/dz| but for a constant. The map is skewed like the pilot's posterior.
+  // A tau from its z, and log |dtau/dz| but for a constant. The map is a broken line with rounded corners.
   // Sharing a name keeps stanc --O1 from inlining these two, which would double the time to compile.
-  tuple(real, real) unwhiten(real z, data real centre, data real scale, data real skew, data real limit) {
-    real bend = sqrt(z^2 + 4);
-    real share = inv_logit(centre + scale * z + skew * (bend - 2));
-    return (limit * share, log(share * (1 - share) * (scale + skew * z / bend)));
+  tuple(real, real) unwhiten(real z, data array[] real map, data real limit) {
+    real line = map[1] + map[2] * z, slope = map[2];
+    for (corner in -2:2) {
+      line += map[corner + 5] * log1p_exp(3 * (z - corner)) / 3;
+      slope += map[corner + 5] * inv_logit(3 * (z - corner));
+    }
+    real share = inv_logit(line);
+    return (limit * share, log(share * (1 - share) * slope));
   }
 
   // x = C'^-1 (C^-1 r + z), where C C' = H + the priors' precision. Returns theta, gamma, delta and log |dx/dz|.
-  // Subjects come first in the factor: each has a block ((a, 0), (b, d)), and two rows of UV against theta.
-  // The factor is written out in loops: Stan's matrix routines add a third to the time to compile.
+  // Subjects come first in the factor, each with a block ((a, 0), (b, d)). Below theta's own block is a
+  // last row that becomes C^-1 r. The factor is written out, as Stan's routines are slow to compile.
   tuple(vector, vector, vector, real) unwhiten(
       vector z_theta, vector z_gamma, vector z_delta, array[] real tau,
-      data matrix H_theta, data matrix H_gamma_theta, data matrix H_delta_theta,
+      data matrix Hr_theta, data matrix Hr_subject, data matrix products,
       data vector H_gamma, data vector H_gamma_delta, data vector H_delta,
-      data vector r_theta, data vector r_gamma, data vector r_delta,
       data vector fixed_precision, data array[] int spline) {
     int N = rows(z_gamma), G = rows(z_theta);
     vector[N] a, b, d;
-    vector[2 * N] w;
-    matrix[2 * N, G] UV;
+    vector[3 * N] inverse_blocks;
     real log_jacobian = 0;
     for (i in 1:N) {
       a[i] = sqrt(H_gamma[i] + inv_square(tau[1]));
       b[i] = H_gamma_delta[i] / a[i];
       d[i] = sqrt(H_delta[i] + inv_square(tau[2]) - square(b[i]));
-      w[i] = r_gamma[i] / a[i];
-      w[N + i] = (r_delta[i] - b[i] * w[i]) / d[i];
-      for (g in 1:G) {
-        UV[i, g] = H_gamma_theta[i, g] / a[i];
-        UV[N + i, g] = (H_delta_theta[i, g] - b[i] * UV[i, g]) / d[i];
-      }
+      inverse_blocks[2 * N + i] = inv_square(d[i]);
+      inverse_blocks[N + i] = -b[i] / a[i] * inverse_blocks[2 * N + i];
+      inverse_blocks[i] = (1 / a[i] - b[i] * inverse_blocks[N + i]) / a[i];
       log_jacobian -= log(a[i] * d[i]);
     }
-    matrix[G, G] C = rep_matrix(0, G, G);
-    vector[G] x = rep_vector(0, G);
-    for (g in 1:G) {
-      for (h in 1:g) {
-        real entry = H_theta[g, h] - dot_product(UV[:, g], UV[:, h]) - dot_product(C[g, :h - 1], C[h, :h - 1]);
+    vector[rows(products)] absorbed = products * inverse_blocks;  // what the subjects take from H and r
+    matrix[G + 1, G] C = rep_matrix(0, G + 1, G);
+    int at = 0;
+    for (h in 1:G) {
+      for (g in h:(G + 1)) {
+        at += 1;
+        real entry = Hr_theta[g, h] - absorbed[at] - dot_product(C[g, :h - 1], C[h, :h - 1]);
         C[g, h] = h < g ? entry / C[h, h] : sqrt(entry + (spline[g] ? inv_square(tau[spline[g]]) : fixed_precision[g]));
       }
-      x[g] = (r_theta[g] - dot_product(UV[:, g], w) - dot_product(C[g], x)) / C[g, g];
-      log_jacobian -= log(C[g, g]);
+      log_jacobian -= log(C[h, h]);
     }
-    vector[G] theta = rep_vector(0, G);
-    for (g in reverse(linspaced_int_array(G, 1, G))) {
-      theta[g] = (x[g] + z_theta[g] - dot_product(C[:, g], theta)) / C[g, g];
+    vector[G + 1] x = rep_vector(0, G + 1);  // -theta, and then 1
+    x[G + 1] = 1;
+    vector[G] theta;
+    for (h in 1:G) {
+      int g = G + 1 - h;
+      theta[g] = (z_theta[g] + dot_product(C[:, g], x)) / C[g, g];
+      x[g] = -theta[g];
     }
+    vector[2 * N] pull = Hr_subject * x;
     vector[N] gamma, delta;
     for (i in 1:N) {
-      delta[i] = (w[N + i] + z_delta[i] - dot_product(UV[N + i], theta)) / d[i];
-      gamma[i] = (w[i] + z_gamma[i] - dot_product(UV[i], theta) - b[i] * delta[i]) / a[i];
+      delta[i] = ((pull[N + i] - b[i] * pull[i] / a[i]) / d[i] + z_delta[i]) / d[i];
+      gamma[i] = (pull[i] / a[i] + z_gamma[i] - b[i] * delta[i]) / a[i];
     }
     return (theta, gamma, delta, log_jacobian);
   }
@@ -111,11 +116,9 @@ data {
   // The pilot's log likelihood, r'x - x'Hx / 2, in x = (theta, gamma, delta). Theta lists the marginal
   // part's spline, alpha and logit rho_M, and then the same for the agreement part.
   int<lower=1> G;
-  matrix[G, G] H_theta;
-  matrix[N, G] H_gamma_theta, H_delta_theta;
+  matrix[G + 1, G] Hr_theta;  // theta's block of H, and its r as a last row
+  matrix[2 * N, G + 1] Hr_subject;  // H of each gamma, then each delta, against theta; their r as a last column
   vector[N] H_gamma, H_gamma_delta, H_delta;
-  vector[G] r_theta;
-  vector[N] r_gamma, r_delta;
   vector<lower=0>[G] fixed_precision;  // of theta's priors; 0 for the splines
   array[G] int<lower=0, upper=4> spline;  // which tau is the prior SD of a spline coefficient, or 0
   array[knots_M] int<lower=1, upper=G> at_c_s;
@@ -124,7 +127,7 @@ data {
   array[terms_K] int<lower=1, upper=G> at_beta;
   int<lower=1, upper=G> at_rho_M;
   int<lower=1, upper=G> at_rho_K;
-  vector[4] tau_centre, tau_scale, tau_skew;  // shape each tau's map to the pilot's posterior
+  array[4, 7] real tau_map;  // shaped to the pilot's posterior of each tau
 }
 
 transformed data {
@@ -134,6 +137,22 @@ transformed data {
   vector[rows_M - all_M] misses_M = (n - c)[all_M + 1:];
   vector[some_K] hits_K = u[:some_K];
   vector[rows_K - all_K] misses_K = (m - u)[all_K + 1:];
+
+  // For each two columns of Hr_subject, the products that each subject's inverse block multiplies
+  matrix[(G * (G + 3)) %/% 2, 3 * N] products;
+  {
+    int at = 0;
+    for (h in 1:G) {
+      for (g in h:(G + 1)) {
+        at += 1;
+        for (i in 1:N) {
+          products[at, i] = Hr_subject[i, g] * Hr_subject[i, h];
+          products[at, N + i] = Hr_subject[i, g] * Hr_subject[N + i, h] + Hr_subject[N + i, g] * Hr_subject[i, h];
+          products[at, 2 * N + i] = Hr_subject[N + i, g] * Hr_subject[N + i, h];
+        }
+      }
+    }
+  }
 }
 
 parameters {
@@ -153,7 +172,7 @@ transformed parameters {
     array[4] real tau = rep_array(1.0, 4);
     for (j in 1:size(z_tau)) {
       int k = j + (j == 3 && !splines_M);
-      (tau[k], log_jacobian) = unwhiten(z_tau[j], tau_centre[k], tau_scale[k], tau_skew[k], tau_upper[k]);
+      (tau[k], log_jacobian) = unwhiten(z_tau[j], tau_map[k], tau_upper[k]);
       jacobian += log_jacobian;
     }
     tau_M = tau[1];
@@ -161,8 +180,8 @@ transformed parameters {
     tau_S = rep_array(tau[3], splines_M);
     tau_SK = rep_array(tau[4], splines_K);
     (theta, gamma, delta, log_jacobian) = unwhiten(
-        z_theta, z_gamma, z_delta, tau, H_theta, H_gamma_theta, H_delta_theta, H_gamma, H_gamma_delta, H_delta,
-        r_theta, r_gamma, r_delta, fixed_precision, spline);
+        z_theta, z_gamma, z_delta, tau, Hr_theta, Hr_subject, products, H_gamma, H_gamma_delta, H_delta,
+        fixed_precision, spline);
     jacobian += log_jacobian;
   }
   vector[terms_M] alpha = theta[at_alpha];

@@ -110,7 +110,8 @@ model {
   }
 
   // k log(p) + (n - k) log(1 - p), tempered. Most intervals are all or nothing, and need only one term.
-  target += (dot_product(hits_M, log(pi[:some_M])) + dot_product(misses_M, log(1 - pi[all_M + 1:]))) / D_M;
+  vector[rows_M - all_M] not_pi = 1 - pi[all_M + 1:];
+  target += (dot_product(hits_M, log(pi[:some_M])) + dot_product(misses_M, log(not_pi))) / D_M;
   target += (dot_product(hits_K, log(nu[:some_K])) + dot_product(misses_K, log(slack[all_K + 1:]))) / D_K;
 }
 
