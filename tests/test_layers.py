@@ -11,7 +11,7 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "kappa_cli"
 LAYERS = (
     {"__init__"},
-    {"errors", "messages", "cores", "code_hash"},
+    {"arrays", "errors", "messages", "cores", "code_hash"},
     {"study"},
     {"ratings"},
     {"counts"},

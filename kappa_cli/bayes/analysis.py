@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kappa_cli.bayes.arrays import Values
+from kappa_cli.arrays import Values
 from kappa_cli.bayes.derived import Derived, derive
 from kappa_cli.bayes.fit import Fit
 from kappa_cli.bayes.standalone import program_files
@@ -78,16 +78,11 @@ def _cautions(fit: Fit, derived: Derived) -> list[str]:
     for name, disagreed in zip(counts.pair_names, counts.disagreed.sum(axis=0), strict=True):
         if disagreed == 0:
             cautions.append(f"{name} never disagree, so how near kappa comes to 1 rests on the prior.")
-    check = derived.fit_check
-    overall = check[(check["scope"] == "overall") & (check["quantity"] == "kappa")]
-    gaps = []
-    for name, observed, implied in overall[["series", "observed", "implied"]].itertuples(index=False):
-        if observed < -0.2:
-            cautions.append(
-                f"{name} agree less than chance ({observed:.2f}): check that no labels are reversed."
-            )
-        if abs(observed - implied) > POOR_FIT:
-            gaps.append(f"{implied:.2f} for {name} against {observed:.2f} observed")
+    gaps = [
+        f"{row.implied:.2f} for {row.series} against {row.observed:.2f} observed"
+        for row in derived.overall_check().itertuples()
+        if abs(row.observed - row.implied) > POOR_FIT
+    ]
     if gaps:
         cautions.append(
             f"At {counts.interval_s:g} s the {design.method} method implies a pooled kappa of "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from kappa_cli.bayes.arrays import Floats, Values
+from kappa_cli.arrays import Floats, Values
 from kappa_cli.bayes.likelihood import TINY, log_likelihood, row_means
 from kappa_cli.bayes.pilot import Pilot
 from kappa_cli.bayes.quadratic import covariance_root, posterior_given

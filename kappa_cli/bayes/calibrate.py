@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kappa_cli.bayes.arrays import Floats, Values
+from kappa_cli.arrays import Floats, Values
 from kappa_cli.bayes.half_panel import level_bias
 from kappa_cli.bayes.jackknife import (
     NORMAL_QUANTILE,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.arrays import Floats
 from kappa_cli.errors import InputError, did_you_mean
 from kappa_cli.study.model import VARIABLE, formula_variables
 

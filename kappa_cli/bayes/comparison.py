@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.arrays import Floats
 from kappa_cli.bayes.summary import QUANTILES, describe
 
 STATISTICS = ("mean", "sd", *QUANTILES)

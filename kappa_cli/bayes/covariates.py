@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from kappa_cli.bayes.arrays import Floats, Indices
+from kappa_cli.arrays import Floats, Indices
 from kappa_cli.counts.table import Counts
 from kappa_cli.errors import InputError
 from kappa_cli.study.model import ModelSpec

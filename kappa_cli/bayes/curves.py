@@ -6,9 +6,10 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import expit
 
-from kappa_cli.bayes.arrays import Floats, Values
-from kappa_cli.bayes.links import AGREEMENT_LINKS, MARGINAL_LINKS, chance_disagreement
+from kappa_cli.arrays import Floats, Values
+from kappa_cli.bayes.links import AGREEMENT_LINKS, MARGINAL_LINKS
 from kappa_cli.bayes.structure import Design, Part
+from kappa_cli.counts.kappa import chance_disagreement
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from kappa_cli.bayes.arrays import Floats, Values
+from kappa_cli.arrays import Floats, Values
 from kappa_cli.bayes.curves import Curves, draw_curves
 from kappa_cli.bayes.fit import Fit
 from kappa_cli.bayes.fit_check import check_fit
-from kappa_cli.bayes.links import AGREEMENT_LINKS, kappa_of
+from kappa_cli.bayes.links import AGREEMENT_LINKS
 from kappa_cli.bayes.structure import Design
 from kappa_cli.bayes.summary import describe
+from kappa_cli.counts.kappa import kappa_of
 
 MAX_DRAWS = 2000
 """Quadrature is costly, and this many fix a 95% limit to about 0.06 SD."""
@@ -31,6 +32,11 @@ class Derived:
     curves: pd.DataFrame
     subjects: pd.DataFrame
     fit_check: pd.DataFrame
+
+    def overall_check(self, quantity: str = "kappa") -> pd.DataFrame:
+        """The rows of the fit check that cover the whole study."""
+        check = self.fit_check
+        return check[(check["scope"] == "overall") & (check["quantity"] == quantity)]
 
 
 def derive(fit: Fit) -> Derived:

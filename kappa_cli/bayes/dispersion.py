@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kappa_cli.bayes.arrays import Floats, Indices
+from kappa_cli.arrays import Floats, Indices
 from kappa_cli.bayes.likelihood import Means
 from kappa_cli.bayes.structure import Design
 
@@ -29,7 +29,6 @@ def long_run_dispersion(design: Design, means: Means, cell_block: Indices) -> Fl
         residuals = np.bincount(part.series * blocks + cell_block[part.cell], part.hits - part.trials * p)
         dispersion[side] = max(1.0, correction * (residuals @ residuals) / (part.trials @ (p * q)))
     if not design.agreement.hits.any():
-        dispersion[1] = dispersion[
-            0
-        ]  # with no disagreement to measure, assume that it would come in bouts too
+        # With no disagreement to measure, assume that it would come in bouts too.
+        dispersion[1] = dispersion[0]
     return dispersion

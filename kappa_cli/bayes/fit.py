@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from kappa_cli.arrays import Floats, Values
 from kappa_cli.bayes.approximation import draw_approximation
-from kappa_cli.bayes.arrays import Floats, Values
 from kappa_cli.bayes.calibrate import Calibrated, calibrate
 from kappa_cli.bayes.engines.chains import Draws, Progress
 from kappa_cli.bayes.pilot import Pilot, fit_pilot

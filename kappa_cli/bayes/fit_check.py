@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from kappa_cli.bayes.arrays import Floats, Indices
+from kappa_cli.arrays import Floats, Indices
 from kappa_cli.bayes.fit import Fit
 from kappa_cli.bayes.likelihood import row_means
-from kappa_cli.bayes.links import kappa_of
 from kappa_cli.bayes.structure import Design, Part
+from kappa_cli.counts.kappa import kappa_of
 
 PERIODS = 12
 DRAWS = 40

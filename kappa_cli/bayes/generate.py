@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from kappa_cli.arrays import Values
 from kappa_cli.bayes import likelihood
-from kappa_cli.bayes.arrays import Values
 from kappa_cli.bayes.structure import SPREADS, Design
 from kappa_cli.counts.table import Counts
 from kappa_cli.errors import InputError

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from kappa_cli.bayes.arrays import Floats, Indices
+from kappa_cli.arrays import Floats, Indices
 from kappa_cli.bayes.likelihood import Means, row_slopes
 from kappa_cli.bayes.links import AGREEMENT_LINKS, MARGINAL_LINKS
 from kappa_cli.bayes.structure import Design

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from kappa_cli.bayes.arrays import Floats, Indices
+from kappa_cli.arrays import Floats, Indices
 from kappa_cli.bayes.dispersion import BLOCKS, time_blocks
 from kappa_cli.bayes.information import information
 from kappa_cli.bayes.pilot import Pilot

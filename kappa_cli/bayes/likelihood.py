@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import digamma, gammaln
 
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.arrays import Floats
 from kappa_cli.bayes.links import AGREEMENT_LINKS, MARGINAL_LINKS
 from kappa_cli.bayes.structure import Design, Part
 

@@ -1,13 +1,12 @@
-"""Link functions, and the chance disagreement that joins the model's two parts."""
+"""The link functions of the model's two parts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtr, ndtri
 
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.arrays import Floats
 
 Function = Callable[[Floats], Floats]
 
@@ -41,14 +40,3 @@ AGREEMENT_LINKS = {
         lambda kappa: np.log(-np.log1p(-kappa)),
     ),
 }
-
-
-def chance_disagreement(first: Floats, second: Floats) -> Floats:
-    """Qe: how often two independent observers with these prevalences would disagree."""
-    return first * (1 - second) + second * (1 - first)
-
-
-def kappa_of(disagreement: ArrayLike, first: ArrayLike, second: ArrayLike) -> Floats:
-    """Cohen's kappa from three shares; NaN where chance leaves no room to disagree."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return 1 - np.divide(disagreement, chance_disagreement(np.asarray(first), np.asarray(second)))

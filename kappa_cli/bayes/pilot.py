@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, log_expit
 
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.arrays import Floats
 from kappa_cli.bayes.dispersion import long_run_dispersion, time_blocks
 from kappa_cli.bayes.information import information
 from kappa_cli.bayes.likelihood import Means, log_likelihood, row_means
-from kappa_cli.bayes.links import AGREEMENT_LINKS, MARGINAL_LINKS, kappa_of
+from kappa_cli.bayes.links import AGREEMENT_LINKS, MARGINAL_LINKS
 from kappa_cli.bayes.quadratic import Normal, Quadratic, covariance_root, posterior_given
 from kappa_cli.bayes.structure import SPREADS, Design
+from kappa_cli.counts.kappa import kappa_of
 from kappa_cli.errors import EngineError
 
 MAX_STEPS = 200

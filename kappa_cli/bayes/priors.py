@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kappa_cli.bayes.arrays import Floats, Indices
+from kappa_cli.arrays import Floats, Indices
 from kappa_cli.errors import InputError, did_you_mean
 from kappa_cli.study.model import Method, ModelSpec, Priors, SpreadPrior
 

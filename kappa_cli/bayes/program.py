@@ -6,21 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kappa_cli.arrays import Floats
 from kappa_cli.bayes.approximation import dispersed_start
-from kappa_cli.bayes.arrays import Floats
-from kappa_cli.bayes.model_data import (
-    Data,
-    model_data,
-    plain_data,
-    plain_start,
-    whitened_stan_data,
-    whitened_stan_start,
-)
+from kappa_cli.bayes.model_data import Data, model_data, plain_data, plain_start
 from kappa_cli.bayes.pilot import Pilot
 from kappa_cli.bayes.render import Code, Extension, render_code
 from kappa_cli.bayes.schedule import Schedule, choose_schedule, is_plain
-from kappa_cli.bayes.sequential import whitened_jags_data, whitened_jags_start
 from kappa_cli.bayes.structure import SPREADS, Design
+from kappa_cli.bayes.whitened_jags import whitened_jags_data, whitened_jags_start
+from kappa_cli.bayes.whitened_stan import whitened_stan_data, whitened_stan_start
 from kappa_cli.study.model import SamplerSpec
 
 
@@ -47,10 +41,8 @@ def build_program(
     if plain:
         form, starts = plain_data(design, pilot), [plain_start(design, point) for point in points]
     elif sampler.engine == "stan":
-        form, starts = (
-            whitened_stan_data(design, pilot, maps),
-            [whitened_stan_start(design, p) for p in points],
-        )
+        form = whitened_stan_data(design, pilot, maps)
+        starts = [whitened_stan_start(design, point) for point in points]
     else:
         form = whitened_jags_data(design, pilot, maps)
         starts = [whitened_jags_start(design, form, point) for point in points]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.arrays import Floats
 from kappa_cli.bayes.structure import Design
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kappa_cli.bayes.links import kappa_of
+from kappa_cli.counts.kappa import kappa_of
 from kappa_cli.counts.table import Counts
 from kappa_cli.errors import InputError
 from kappa_cli.study.model import Method, ModelSpec

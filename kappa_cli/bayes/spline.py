@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.arrays import Floats
 
 
 def thin_plate_basis(time: Floats, midpoints: Floats, knots: int) -> Floats:

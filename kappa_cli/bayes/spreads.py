@@ -9,7 +9,7 @@ strong, a long left one where they are weak, and often a peak with a shelf of sm
 import numpy as np
 from scipy.special import expit, log_expit, logit, ndtr
 
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.arrays import Floats
 from kappa_cli.bayes.pilot import Pilot, spread_limits, spread_precisions
 from kappa_cli.bayes.quadratic import posterior_given
 from kappa_cli.bayes.structure import SPREADS, Design

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, logit
 
-from kappa_cli.bayes.arrays import Floats, Indices, Values
+from kappa_cli.arrays import Floats, Indices, Values
 from kappa_cli.bayes.covariates import Covariates
 from kappa_cli.counts.table import Counts
 from kappa_cli.study.model import BetaPrior, Method, ModelSpec, SpreadPrior

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kappa_cli.bayes.arrays import Floats, Values
+from kappa_cli.arrays import Floats, Values
 from kappa_cli.bayes.structure import Design
 
 QUANTILES = {"q2.5": 0.025, "q50": 0.5, "q97.5": 0.975}

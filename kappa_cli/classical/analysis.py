@@ -13,6 +13,7 @@ from kappa_cli.classical.comparisons import compare
 from kappa_cli.classical.estimates import Estimate, Row, bootstrapped, correlations, estimate, within_clusters
 from kappa_cli.classical.result import Agreement
 from kappa_cli.classical.sample import Panel, Plan, Sample, headline, panel_name
+from kappa_cli.counts.kappa import REVERSED_BELOW
 
 COMPARED_FOR_PAIRS = ("kappa", "kappa_linear", "kappa_quadratic", "intraclass_kappa")
 COMPARED_FOR_PANELS = ("fleiss_kappa",)
@@ -22,7 +23,6 @@ TEXT_COLUMNS = (
 )  # fmt: skip
 WHOLE_COLUMNS = ("items", "clusters", "df", "df2", "replicates")
 FEW_CLUSTERS = 10
-REVERSED_BELOW = -0.2
 
 
 def analyse(sample: Sample, plan: Plan) -> Agreement:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kappa_cli.classical.cells import Cells, Floats, row_keys
+from kappa_cli.arrays import Floats
+from kappa_cli.classical.cells import Cells, row_keys
 from kappa_cli.classical.variance import Design
 
 BATCH_CELLS = 500_000

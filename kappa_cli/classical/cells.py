@@ -12,7 +12,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from kappa_cli.arrays import Floats
+
 Codes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 

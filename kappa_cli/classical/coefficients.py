@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kappa_cli.classical.cells import Cells, Floats
+from kappa_cli.arrays import Floats
+from kappa_cli.classical.cells import Cells
 
 Weighting = Literal["nominal", "linear", "quadratic"]
 

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import special
 
-from kappa_cli.classical.cells import Cells, Floats, tally
+from kappa_cli.arrays import Floats
+from kappa_cli.classical.cells import Cells, tally
 from kappa_cli.classical.coefficients import ROUNDING, Linearised, mean, nonzero
 
 NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(64)

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from kappa_cli.arrays import Floats
 from kappa_cli.classical.bootstrap import resamples
 from kappa_cli.classical.catalogue import Coefficient
-from kappa_cli.classical.cells import Cells, Floats
+from kappa_cli.classical.cells import Cells
 from kappa_cli.classical.coefficients import ROUNDING
 from kappa_cli.classical.correlations import pearson, rating_pairs, tetrachoric
 from kappa_cli.classical.sample import Plan
@@ -89,14 +90,13 @@ def estimate(coefficient: Coefficient, cells: Cells, design: Design, plan: Plan)
 def within_clusters(coefficient: Coefficient, by_cluster: Cells, plan: Plan) -> Row:
     """Columns, with an entry for each cluster. One cluster alone has no adjusted standard error."""
     value, influence = coefficient.compute(by_cluster)
+    notes = np.array(["", f"undefined: {coefficient.undefined}"], dtype=object)
     return _naive(coefficient, by_cluster, value, influence, plan) | {
         "statistic": coefficient.name,
         "estimate": value,
         "items": by_cluster.items,
         "clusters": 1,
-        "note": np.array(["", f"undefined: {coefficient.undefined}"], dtype=object)[
-            np.isnan(value).astype(int)
-        ],
+        "note": notes[np.isnan(value).astype(int)],
     }
 
 

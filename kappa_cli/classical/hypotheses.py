@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from kappa_cli.classical.cells import Cells, Floats
+from kappa_cli.arrays import Floats
+from kappa_cli.classical.cells import Cells
 from kappa_cli.classical.coefficients import ROUNDING, fleiss_kappa
 
 ALWAYS_AGREE = "the raters never disagree"

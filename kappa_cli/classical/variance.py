@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from kappa_cli.classical.cells import Cells, Codes, Floats
+from kappa_cli.arrays import Floats
+from kappa_cli.classical.cells import Cells, Codes
 from kappa_cli.classical.coefficients import ROUNDING, nonzero
 
 IntervalMethod = Literal["bounded", "normal"]

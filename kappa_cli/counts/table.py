@@ -51,6 +51,11 @@ class Counts:
         return (self.edges_s[:-1] + self.edges_s[1:]) / 2
 
     @property
+    def totals(self) -> NDArray[np.int64]:
+        """By cell and pair: shared epochs, disagreements, and each member's positives."""
+        return np.dstack([self.shared, self.disagreed, self.shared_positive])
+
+    @property
     def members(self) -> NDArray[np.intp]:
         """By pair and member: the position in `observers`."""
         return np.array([[self.observers.index(name) for name in pair] for pair in self.pairs])

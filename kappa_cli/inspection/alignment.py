@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kappa_cli.counts.kappa import kappa_of_totals
 from kappa_cli.inspection.lag import (
     NO_LAG,
     Line,
@@ -15,7 +16,7 @@ from kappa_cli.inspection.lag import (
     search,
     totals_by_lag,
 )
-from kappa_cli.inspection.observed import defined, kappa_of
+from kappa_cli.inspection.observed import defined
 from kappa_cli.inspection.result import LagProfile, SubjectLag
 from kappa_cli.ratings.ratings import Ratings
 
@@ -64,8 +65,8 @@ def align(ratings: Ratings, pair: tuple[str, str], name: str) -> Alignment:
             by_lag += totals
             everyone[subject], now[subject] = series, totals[reach]
             if totals[reach, 2:].min() > 0 and totals[reach, 2:].max() < totals[reach, 0]:
-                best[subject] = _best_line(series, float(kappa_of(totals[reach])))
-    profile = np.where(2 * by_lag[:, 0] >= by_lag[reach, 0], kappa_of(by_lag), np.nan)
+                best[subject] = _best_line(series, float(kappa_of_totals(totals[reach])))
+    profile = np.where(2 * by_lag[:, 0] >= by_lag[reach, 0], kappa_of_totals(by_lag), np.nan)
     peak = Line(float(lags[(np.nan_to_num(profile, nan=-1) - 1e-6 * np.abs(lags)).argmax()]))
     lines = _convincing_lines(everyone, best, peak)
     shown = {subject: line for subject in everyone if (line := lines.get(subject) or best.get(subject))}
@@ -74,7 +75,7 @@ def align(ratings: Ratings, pair: tuple[str, str], name: str) -> Alignment:
         for subject, line in shown.items()
     }
     pooled = sum((after[subject] - now[subject] for subject in lines), by_lag[reach])
-    gains = [kappa_of(after[subject]) - kappa_of(now[subject]) for subject in lines]
+    gains = [kappa_of_totals(after[subject]) - kappa_of_totals(now[subject]) for subject in lines]
     return Alignment(
         lags=[
             SubjectLag(
@@ -82,7 +83,7 @@ def align(ratings: Ratings, pair: tuple[str, str], name: str) -> Alignment:
                 subject,
                 line.lag * ratings.epoch_s,
                 line.drift * 3600,
-                defined(kappa_of(after[subject])),
+                defined(kappa_of_totals(after[subject])),
                 subject in lines,
             )
             for subject, line in shown.items()
@@ -91,7 +92,7 @@ def align(ratings: Ratings, pair: tuple[str, str], name: str) -> Alignment:
             name,
             (lags * ratings.epoch_s).round(6).tolist(),
             list(map(defined, profile)),
-            defined(kappa_of(pooled)),
+            defined(kappa_of_totals(pooled)),
         ),
         lines=lines,
         kappa=float(profile[reach]),
@@ -126,7 +127,9 @@ def _convinces(everyone: Mapping[str, Series], line: Line, other: Line) -> bool:
     clean = evidence.z >= CLEAN_Z and evidence.saved >= CLEAN_SHARE * evidence.before
     if not clean and evidence.z < CONVINCING_Z:
         return False
-    new, old = (kappa_of(sum(series.totals(one) for series in everyone.values())) for one in (line, other))
+    new, old = (
+        kappa_of_totals(sum(series.totals(one) for series in everyone.values())) for one in (line, other)
+    )
     return bool(new - old >= LEAST_GAIN and new >= POOR_KAPPA / 2)
 
 

@@ -58,7 +58,7 @@ class Coded:
     positive: tuple[int, ...]
 
 
-def natural_order(labels: Iterable[str]) -> list[str]:
+def sorted_labels(labels: Iterable[str]) -> list[str]:
     """Numbers by value if all are numbers, and otherwise as text."""
     as_text = sorted(labels)
     try:
@@ -132,7 +132,7 @@ def _found(table: Table, used: dict[str, dict[str, str]]) -> dict[str, str]:
     for pair in POSITIVE_OF.items():
         if len(spellings) == 1 and spellings.keys() < set(pair):  # the other of the two is implied
             spellings = {key: key for key in pair} | spellings
-    return {key: spellings[key] for key in natural_order(spellings)}
+    return {key: spellings[key] for key in sorted_labels(spellings)}
 
 
 def _strays(used: dict[str, dict[str, str]]) -> set[str]:

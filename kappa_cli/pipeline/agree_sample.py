@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from kappa_cli.classical.cells import Codes, Floats, tally
+from kappa_cli.arrays import Floats
+from kappa_cli.classical.cells import Codes, tally
 from kappa_cli.classical.sample import Sample
 from kappa_cli.classical.variance import Design
 from kappa_cli.counts.table import Counts
 from kappa_cli.errors import InputError
-from kappa_cli.pipeline.agree_labels import Declared, code_ratings, natural_order
+from kappa_cli.pipeline.agree_labels import Declared, code_ratings, sorted_labels
 from kappa_cli.ratings.numbers import parse_numbers
 from kappa_cli.ratings.table import Table
 from kappa_cli.study.labels import BLANKS, fold
@@ -80,7 +81,7 @@ def _labels(
     texts = cells.categories.tolist()
     keys = [fold(text) for text in texts]
     spellings = {key: text for text, key in sorted(zip(texts, keys, strict=True)) if key not in blanks}
-    positions = {key: position for position, key in enumerate(natural_order(spellings))}
+    positions = {key: position for position, key in enumerate(sorted_labels(spellings))}
     codes = np.array([positions.get(key, -1) for key in keys])[cells.codes]
     if (lacking := needed & (codes < 0)).any():
         raise InputError(

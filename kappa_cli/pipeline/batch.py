@@ -13,7 +13,7 @@ from kappa_cli.messages import say
 from kappa_cli.pipeline.executor import Failure, Workers, run_tasks
 from kappa_cli.pipeline.fit import Prepared, fingerprint, fit_prepared, prepare
 from kappa_cli.study.grid import Point, grid_points, label, load_point, pinned_values, point_overrides
-from kappa_cli.study.study import Study
+from kappa_cli.study.study import Study, load_study
 from kappa_cli.write.run import Run
 from kappa_cli.write.run_folder import load_run, refuse_occupied, stored_fingerprint, write_run
 
@@ -47,11 +47,11 @@ class _Task:
 
 def fit_one(path: Path, out: Path, overrides: Sequence[str], workers: Workers, force: bool = False) -> Run:
     """A single study, whose run folder is `out` itself."""
-    prepared = prepare(path, overrides)
-    refuse_occupied(out, prepared.analysis_names)
-    if not force and stored_fingerprint(out) == prepared.record["fingerprint"]:
+    if not force and _holds_fit(out, load_study(path, overrides), path):
         say(f"{out} holds this fit already. Add --force to fit it again.")
         return load_run(out)
+    prepared = prepare(path, overrides)
+    refuse_occupied(out, prepared.analysis_names)
     if workers.scheduler:
         [(_, run)] = run_tasks(_fit, [_Task(out, prepared, cores=1)], workers)
         if isinstance(run, Failure):
@@ -99,7 +99,7 @@ def fit_many(
     for job in jobs:
         with failing_alone(job.out):
             study = load_point(job.path, Study, job.point, overrides)
-            if not force and job.out.exists() and stored_fingerprint(job.out) == fingerprint(study, job.path):
+            if not force and _holds_fit(job.out, study, job.path):
                 settle(job.out, Verdict.of_run("unchanged", load_run(job.out)))
     with closing(
         run_tasks(_fit, tasks([job for job in jobs if job.out not in verdicts]), workers)
@@ -111,6 +111,11 @@ def fit_many(
                 write_run(run, task.out)
                 settle(task.out, Verdict.of_run("fitted", run))
     return {job.out: verdicts[job.out] for job in jobs}
+
+
+def _holds_fit(out: Path, study: Study, path: Path) -> bool:
+    stored = stored_fingerprint(out)
+    return stored is not None and stored == fingerprint(study, path)
 
 
 def _fit(task: _Task) -> Run:

@@ -76,26 +76,17 @@ def _prepare(text: str, path: Path, overrides: Sequence[str], frame: pd.DataFram
     hashed = (
         data_hash(study) if frame is None else _sha256(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
     )
+    resolved = _resolved(study, path)
     record = {
         "overrides": list(overrides),
         "data_hash": hashed,
-        "fingerprint": _fingerprint(study, path, hashed),
+        "fingerprint": _fingerprint(resolved, hashed, extension),
         "seed": study.sampler.seed,
         "warnings": list(inspection.warnings),
         "timings": {"read_s": time.perf_counter() - started},
     }
     bouts = as_runs(data.ratings) if data.ratings else None
-    return Prepared(
-        path.stem,
-        study,
-        _resolved(study, path),
-        text,
-        designs,
-        extension,
-        inspection.to_json(),
-        bouts,
-        record,
-    )
+    return Prepared(path.stem, study, resolved, text, designs, extension, inspection.to_json(), bouts, record)
 
 
 def build_designs(study: Study, counts: Sequence[Counts]) -> tuple[tuple[Design, ...], Extension | None]:
@@ -147,13 +138,11 @@ def fit_prepared(prepared: Prepared, cores: int, progress: bool = False) -> Run:
 
 def fingerprint(study: Study, path: Path) -> str:
     """Equal for two fits only if their settings, data, template and code are."""
-    return _fingerprint(study, path, data_hash(study))
+    return _fingerprint(_resolved(study, path), data_hash(study), read_extension(study.model.template))
 
 
-def _fingerprint(study: Study, path: Path, hashed_data: str) -> str:
-    extension = read_extension(study.model.template)
-    inputs = [code_hash(), _resolved(study, path), hashed_data, extension and extension.text]
-    return _sha256(json.dumps(inputs).encode())
+def _fingerprint(resolved: dict[str, Any], hashed_data: str, extension: Extension | None) -> str:
+    return _sha256(json.dumps([code_hash(), resolved, hashed_data, extension and extension.text]).encode())
 
 
 def _resolved(study: Study, path: Path) -> dict[str, Any]:

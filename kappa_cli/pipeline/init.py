@@ -46,9 +46,8 @@ def _interval(guess: Guess, data: Path) -> Key:
         keys |= {"positive": guess.labels[:1], "negative": guess.labels[1:]}
     if keys.get("shape") == "bouts":
         keys |= {"uncoded": "negative", "window": "coded", "point_events": "drop"}
-    keys |= {
-        key.name: "" for key in guess.data if key.name == "time_unit" and key.value is None
-    }  # no stand-in
+    if any(key.name == "time_unit" and key.value is None for key in guess.data):
+        keys["time_unit"] = ""  # no unit can stand in, so let the study be refused
     try:
         study = Study.model_validate({"data": keys, "pairs": guess.pairs, "interval": MAX_SECONDS})
         ratings = read_ratings(study)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from kappa_cli.counts.kappa import REVERSED_BELOW
 from kappa_cli.inspection.alignment import Alignment, align
 from kappa_cli.inspection.bouts import bout_lengths, suggest_interval
 from kappa_cli.inspection.corrections import corrections
@@ -10,8 +11,6 @@ from kappa_cli.inspection.result import Inspection, Observed
 from kappa_cli.pipeline.load import StudyData
 from kappa_cli.ratings.remarks import some
 from kappa_cli.study.study import Study
-
-REVERSED_KAPPA = -0.2
 
 
 def inspect_data(study: Study, data: StudyData) -> Inspection:
@@ -42,7 +41,7 @@ def inspect_data(study: Study, data: StudyData) -> Inspection:
 
 def _reversed_labels(pooled: list[Observed]) -> Iterator[str]:
     for one in pooled:
-        if one.kappa is not None and one.kappa < REVERSED_KAPPA:
+        if one.kappa is not None and one.kappa < REVERSED_BELOW:
             yield (
                 f"{one.pair}: kappa is {one.kappa:.2f}, well below chance. One observer's labels may be "
                 "reversed: check positive, negative and threshold."

@@ -9,7 +9,7 @@ from kappa_cli.counts.count import count
 from kappa_cli.counts.ready import read_counts
 from kappa_cli.counts.table import Counts
 from kappa_cli.ratings.account import Account
-from kappa_cli.ratings.files import RatingFile, source_files
+from kappa_cli.ratings.files import study_files
 from kappa_cli.ratings.ratings import Ratings
 from kappa_cli.ratings.read import read_ratings
 from kappa_cli.ratings.table import require_file
@@ -38,10 +38,8 @@ def load_study_data(study: Study, frame: pd.DataFrame | None = None) -> StudyDat
 
 def data_hash(study: Study) -> str:
     """SHA-256 of the one input file; of several, of their hashes and what their names say of them."""
-    files = [file for source in study.data.all_sources for file in source_files(source, study.observers)]
-    files += [RatingFile(study.data.covariate_table.file)] if study.data.covariate_table else []
     entries = []
-    for file in files:
+    for file in study_files(study):
         with require_file(file.path).open("rb") as stream:
             entries.append((hashlib.file_digest(stream, "sha256").hexdigest(), file.subject, file.observer))
     return entries[0][0] if len(entries) == 1 else hashlib.sha256(ascii(entries).encode()).hexdigest()

@@ -11,21 +11,22 @@ from kappa_cli.bayes.standalone import program_files
 from kappa_cli.errors import InputError
 from kappa_cli.pipeline.fit import build_designs, located_in
 from kappa_cli.pipeline.load import load_study_data
-from kappa_cli.study.document import read_source
-from kappa_cli.study.study import load_study
+from kappa_cli.study.document import parse_document, read_source
+from kappa_cli.study.study import Study
 from kappa_cli.write.own_files import own_files
 from kappa_cli.write.run_folder import RECORD
 
 
 def render_study(path: Path, overrides: Sequence[str], out: Path) -> tuple[str, list[Path]]:
     """Returns the engine, and a folder for each method and interval length."""
-    study = load_study(path, overrides)
+    text = read_source(path)
+    study = parse_document(text, path, Study, overrides)
     if study.sampler.engine == "laplace":
         raise InputError(f"{path}: the laplace engine has no model code. Add --engine stan or --engine jags.")
     if (out / RECORD).exists():
         raise InputError(f"{out} holds a fitted run, with the code that it ran. Choose another --out.")
     counts = load_study_data(study).counts
-    with located_in(path, read_source(path)):
+    with located_in(path, text):
         designs, extension = build_designs(study, counts)
     contents: dict[str, str] = {}
     folders = []

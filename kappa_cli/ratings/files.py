@@ -58,7 +58,7 @@ def _expression(pieces: Sequence[str], observers: str) -> re.Pattern[str]:
     return re.compile("".join(parts).replace("[^/]+)[^/]*?", "[^/]+?)[^/]*?"), re.IGNORECASE)
 
 
-def study_files(study: Study) -> tuple[Path, ...]:
+def study_files(study: Study) -> list[RatingFile]:
     """Every input file, in a fixed order."""
-    paths = [file.path for source in study.data.all_sources for file in source_files(source, study.observers)]
-    return (*paths, study.data.covariate_table.file) if study.data.covariate_table else tuple(paths)
+    files = [file for source in study.data.all_sources for file in source_files(source, study.observers)]
+    return [*files, RatingFile(study.data.covariate_table.file)] if study.data.covariate_table else files

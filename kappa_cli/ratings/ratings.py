@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -31,7 +30,6 @@ class Ratings:
     """By row: floats, or categorical text."""
     skip_s: float = 0.0
     account: Account = field(default_factory=Account)
-    files: tuple[Path, ...] = ()
     clock_starts_s: Mapping[tuple[str, str], float] = field(default_factory=dict)
     """By subject and observer: seconds from the origin to its first row, from which drift is counted."""
 

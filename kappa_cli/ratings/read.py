@@ -13,7 +13,7 @@ from kappa_cli.ratings.account import Account, FileAccount
 from kappa_cli.ratings.bouts import read_bouts
 from kappa_cli.ratings.covariates import Covariates
 from kappa_cli.ratings.epochs import read_epochs
-from kappa_cli.ratings.files import RatingFile, natural_order, source_files, study_files
+from kappa_cli.ratings.files import RatingFile, natural_order, source_files
 from kappa_cli.ratings.limits import MAX_EPOCHS, MAX_ROWS
 from kappa_cli.ratings.merge import Merged, merge
 from kappa_cli.ratings.ratings import Ratings
@@ -74,7 +74,6 @@ def read_ratings(study: Study, frame: pd.DataFrame | None = None) -> Ratings:
         covariates=pd.DataFrame(decoded, index=range(epochs), copy=False),
         skip_s=study.data.skip,
         account=account,
-        files=study_files(study) if frame is None else (),
         clock_starts_s={(one.subject, name): at for one in merged for name, at in one.clock_starts_s.items()},
     )
 

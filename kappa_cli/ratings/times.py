@@ -54,6 +54,14 @@ def parse_times(texts: pd.Series, source: Source, place: Place) -> Times:
         zoned = getattr(texts.dtype, "tz", None) is not None
         kind: Kind = "elapsed" if texts.dtype.kind == "m" else "utc" if zoned else "local"
         return Times(texts.array.as_unit("us").asi8, kind)
+    if texts.dtype.kind in "iuf" and re.fullmatch("(%[YymdHMS])+", pattern := source.time_format or ""):
+        # Held as a number, a time such as 001500 has lost its zeros.
+        texts = (
+            texts.astype("str")
+            .str.removesuffix(".0")
+            .str.zfill(len(pattern) + 2 * pattern.count("Y"))
+            .fillna("")
+        )
     first = str(texts.iloc[0])
     if source.time_format == "%M:%S" and texts.dtype.kind == "O":  # unlike strptime's, these minutes pass 59
         return Times(_clock_times(texts, place, minutes_only=True), "elapsed")
@@ -67,8 +75,8 @@ def parse_times(texts: pd.Series, source: Source, place: Place) -> Times:
         return _by_pattern(texts, f"%Y{mark}%m{mark}%d %I:%M{':%S' if seconds else ''}{space}%p", place)
     if re.match(YEAR_FIRST, first):
         return _timestamps(texts, place)
-    if pattern := _named_month_pattern(first):
-        return _by_pattern(texts, pattern, place)
+    if named := _named_month_pattern(first):
+        return _by_pattern(texts, named, place)
     _refuse_ambiguous(first, place)
     return _from_numbers(texts, source, place)
 

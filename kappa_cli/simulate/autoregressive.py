@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
-from kappa_cli.simulate.recordings import Binary, Floats, Recordings, autoregress
+from kappa_cli.arrays import Floats
+from kappa_cli.simulate.recordings import Binary, Recordings, autoregress
 
 Correlation = Annotated[float, Field(gt=-1, lt=1)]
 

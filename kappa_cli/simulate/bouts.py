@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 from scipy.special import ndtr, ndtri
 
-from kappa_cli.simulate.recordings import Atanh, Binary, Floats, Recordings, autoregress
+from kappa_cli.arrays import Floats
+from kappa_cli.simulate.recordings import Atanh, Binary, Recordings, autoregress
 from kappa_cli.study.units import Length, as_list
 
 MAX_CONTRASTS = 9

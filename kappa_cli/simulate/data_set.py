@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kappa_cli.arrays import Values
 from kappa_cli.bayes import generate
-from kappa_cli.bayes.arrays import Values
 from kappa_cli.bayes.design import build_design
 from kappa_cli.bayes.structure import Design
 from kappa_cli.counts.table import Counts

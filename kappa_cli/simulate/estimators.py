@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kappa_cli.bayes.arrays import Floats, Values
+from kappa_cli.arrays import Floats, Values
 from kappa_cli.bayes.design import build_design
 from kappa_cli.bayes.fit import Fit, fit_design
 from kappa_cli.bayes.generate import log_likelihood

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from kappa_cli.arrays import Floats
 from kappa_cli.study.base import Section
 from kappa_cli.study.units import Length
 
-Floats = NDArray[np.float64]
 Binary = NDArray[np.bool_]
 
 MAX_SUBJECTS = 10_000

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtri
 
+from kappa_cli.arrays import Floats
 from kappa_cli.simulate.outcome import RANKED_DRAWS, Estimate, Outcome
-from kappa_cli.simulate.recordings import Floats
 
 QUANTITY = ["method", "estimand", "parameter", "term"]
 COLUMNS = [

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kappa_cli.simulate.recordings import Floats, Recordings
+from kappa_cli.arrays import Floats
+from kappa_cli.simulate.recordings import Recordings
 from kappa_cli.study.model import ModelSpec
 
 POINTS_IN_AN_INTERVAL = 5

@@ -1,12 +1,12 @@
 """The `model` and `sampler` sections of a study file."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
 from kappa_cli.study.base import Section
-from kappa_cli.study.units import Duration, FilePath
+from kappa_cli.study.units import Duration, FilePath, as_list
 
 Method = Literal["robust", "published"]
 Engine = Literal["stan", "jags", "laplace"]
@@ -38,10 +38,6 @@ def _not_one(knots: int) -> int:
     if knots == 1:
         raise ValueError("one knot makes no spline. Use 0 for none, or 2 or more")
     return knots
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
 
 
 Formula = Annotated[str, Field(max_length=1000), AfterValidator(_names_only)]
@@ -90,7 +86,7 @@ class Overdispersion(Section):
 
 
 class ModelSpec(Section):
-    method: Annotated[tuple[Method, ...], BeforeValidator(_as_list), Field(min_length=1)] = ("robust",)
+    method: Annotated[tuple[Method, ...], BeforeValidator(as_list), Field(min_length=1)] = ("robust",)
     """robust, published (the paper's model), or a list of both."""
     knots: Knots = 10
     """Knots of the spline for prevalence over time; 0 for none."""
@@ -103,7 +99,7 @@ class ModelSpec(Section):
     agreement: Formula = ""
     """More terms for kappa, such as 'cohort + pair:time'."""
     overdispersion: Overdispersion = Overdispersion()
-    categorical: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    categorical: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     """Covariates whose numbers are labels."""
     observer_covariates: dict[str, dict[str, str]] = Field(default_factory=dict)
     """For each covariate, its value for each observer."""

@@ -8,7 +8,8 @@ import pandas as pd
 
 from kappa_cli.classical.result import Agreement
 from kappa_cli.messages import printable
-from kappa_cli.write.text_table import aligned
+from kappa_cli.write.text_table import NOTE_WIDTH, aligned
+from kappa_cli.write.words import counted
 
 LABELS = {
     "observed_agreement": "Observed agreement",
@@ -70,10 +71,6 @@ def _limits(lower: float, upper: float) -> str:
 
 def _p(value: float) -> str:
     return "<0.001" if value < 0.001 else _number(value)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _estimates(agreement: Agreement, heading: str, labels: Sequence[str], rows: pd.DataFrame) -> Lines:
@@ -186,12 +183,12 @@ def _clusters(rows: pd.DataFrame, headline: str) -> Lines:
 
 def _size(agreement: Agreement, raters: str) -> str:
     row = agreement.get(agreement.headline(raters), raters)
-    text = _counted(row["items"], "item")
+    text = counted(row["items"], "item")
     if pd.notna(row["clusters"]):
-        text += f" in {_counted(row['clusters'], 'cluster')}"
+        text += f" in {counted(row['clusters'], 'cluster')}"
     if dropped := agreement.dropped.get(raters):
         lacking = "two ratings or a weight above 0" if agreement.design == "survey" else "two ratings"
-        text += f"; {_counted(dropped, 'row')} dropped for lack of {lacking}"
+        text += f"; {counted(dropped, 'row')} dropped for lack of {lacking}"
     return text
 
 
@@ -254,5 +251,5 @@ def agreement_text(agreement: Agreement) -> str:
     remarks = list(_remarks(agreement))
     if len(detailed) < len(panels):
         remarks.append("For all statistics of each pair, use --format csv, or pick pairs with --panel A B.")
-    lines += [line for remark in remarks for line in textwrap.wrap(remark, 110)]
+    lines += [line for remark in remarks for line in textwrap.wrap(remark, NOTE_WIDTH)]
     return "".join(f"{line if line.isprintable() else printable(line)}\n" for line in lines)

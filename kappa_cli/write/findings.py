@@ -8,7 +8,7 @@ from kappa_cli.bayes.analysis import Analysis
 from kappa_cli.messages import printable
 from kappa_cli.write.run import Run
 from kappa_cli.write.table1 import interval_words
-from kappa_cli.write.table_formats import wrapped
+from kappa_cli.write.text_table import wrapped
 
 
 def findings_text(run: Run) -> str:
@@ -28,10 +28,9 @@ def _probability(value: float) -> str:
 
 
 def _lines(analysis: Analysis) -> Iterator[str]:
-    approximate = ", approximate" * (analysis.engine == "laplace") + ", NOT CONVERGED" * bool(
-        analysis.problems
-    )
-    yield f"Kappa: median [95% interval] ({analysis.method} method, {interval_words(analysis)}{approximate})"
+    standing = ", approximate" if analysis.engine == "laplace" else ""
+    standing += ", NOT CONVERGED" if analysis.problems else ""
+    yield f"Kappa: median [95% interval] ({analysis.method} method, {interval_words(analysis)}{standing})"
     table, reference = analysis.derived.kappa, analysis.counts.pair_names[0]
     used = [analysis.counts.interval.min(), analysis.counts.interval.max()]
     span = " to ".join(f"{seconds / 60:.4g}" for seconds in analysis.counts.midpoints_s[used]) + " min"
@@ -63,8 +62,7 @@ def _lines(analysis: Analysis) -> Iterator[str]:
         subject = {"within_interval_marginal": "ratings", "within_interval_agreement": "disagreements"}
         listed = ", ".join(f"{subject[row['quantity']]} {_estimate(row)}" for _, row in within.iterrows())
         yield f"Correlation of two epochs in one interval: {listed}"
-    check = analysis.derived.fit_check
-    overall = check[(check["scope"] == "overall") & (check["quantity"] == "kappa")]
+    overall = analysis.derived.overall_check()
     listed = "; ".join(
         f"{row.series} {row.observed:.3f} and {row.implied:.3f}" for row in overall.itertuples()
     )

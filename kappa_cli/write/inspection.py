@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from kappa_cli.inspection.result import Correction, Inspection, Observed, SubjectLag
 from kappa_cli.messages import printable
 from kappa_cli.study.units import format_duration
-from kappa_cli.write.table_formats import wrapped
-from kappa_cli.write.text_table import aligned
+from kappa_cli.write.text_table import aligned, wrapped
+from kappa_cli.write.words import counted
 from kappa_cli.write.yaml_text import flow
 
 UNDEFINED = "Kappa is undefined: both observers gave one and the same rating throughout."
@@ -41,10 +41,7 @@ def _rows(inspection: Inspection) -> Iterator[str]:
         totals |= {f"dropped: {reason}": rows for reason, rows in source.dropped.items()}
         yield from aligned([[label, f"{rows:,}"] for label, rows in totals.items()])
     subjects = len({one.subject for one in inspection.subjects})
-    yield (
-        f"{subjects:,} subject{'s' * (subjects > 1)}, compared on epochs of "
-        f"{format_duration(inspection.epoch_s)}."
-    )
+    yield f"{counted(subjects, 'subject')}, compared on epochs of {format_duration(inspection.epoch_s)}."
     if alone := [f"{name} {epochs:,}" for name, epochs in account.unpaired.items() if epochs]:
         yield f"Epochs that an observer rated with no partner: {', '.join(alone)}."
     yield from account.notes

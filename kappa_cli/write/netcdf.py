@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from kappa_cli import __version__
+from kappa_cli.arrays import Values
 from kappa_cli.bayes.analysis import Analysis
-from kappa_cli.bayes.arrays import Values
 from kappa_cli.counts.table import Counts
 
 COUNT_AXES = {
@@ -44,15 +44,9 @@ def _write_draws(group: Any, values: Values) -> None:
     for name, draws in values.items():
         own = "subject" if name in ("gamma", "delta") else f"{name.removeprefix('pooled_')}_index"
         if draws.ndim > 2 and own not in group.dimensions:
-            _add(
-                group, own, (own,), np.arange(draws.shape[2]) + 1
-            )  # from 1, as in the table and the model code
-        _add(
-            group,
-            name,
-            ("chain", "draw", own)[: draws.ndim],
-            draws.astype(np.int8) if name == "diverging" else draws,
-        )
+            _add(group, own, (own,), np.arange(draws.shape[2]) + 1)  # from 1, as in the table and the code
+        stored = draws.astype(np.int8) if name == "diverging" else draws
+        _add(group, name, ("chain", "draw", own)[: draws.ndim], stored)
     if "diverging" in values:
         group["diverging"].attrs["dtype"] = "bool"  # how xarray marks booleans, which netCDF lacks
 

@@ -2,16 +2,19 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from kappa_cli.bayes.analysis import Analysis
 from kappa_cli.write.run import Run
+from kappa_cli.write.words import duration_words
 
 COLUMNS = ("Mean (SD)", "2.5%", "50%", "97.5%")
+BLOCKS_ACROSS = 2
+"""As many as the paper sets across its page."""
 SECTIONS = {
     "marginal": "Marginal Probability Distribution",
     "agreement": "Agreement Coefficient",
@@ -47,6 +50,12 @@ class Line:
     """The cells are in units of ten to this power."""
     cells: tuple[str, ...]
 
+    def label(self, text: Callable[[str], str], symbol: Callable[[Symbol], str], power: str) -> str:
+        term, sign = text(self.term), symbol(self.symbol) if self.symbol else ""
+        return (f"{term} ({sign})" if term and sign else term or sign) + (
+            f" ({power})" if self.exponent else ""
+        )
+
 
 @dataclass(frozen=True)
 class Table:
@@ -54,6 +63,19 @@ class Table:
     headings: tuple[str, ...]
     sections: dict[str, list[Line]]
     notes: tuple[str, ...]
+
+    def page_wide_parts(self) -> list["Table"]:
+        """A table too wide for a page continues in another, with the notes under the last."""
+        parts = []
+        for first in range(0, len(self.headings), BLOCKS_ACROSS):
+            cells = slice(first * len(COLUMNS), (first + BLOCKS_ACROSS) * len(COLUMNS))
+            sections = {
+                title: [replace(line, cells=line.cells[cells]) for line in lines if any(line.cells[cells])]
+                for title, lines in self.sections.items()
+            }
+            caption = self.caption + " (continued)" * bool(first)
+            parts.append(Table(caption, self.headings[first : first + BLOCKS_ACROSS], sections, ()))
+        return [*parts[:-1], replace(parts[-1], notes=self.notes)]
 
 
 def build_table(runs: Sequence[Run]) -> Table:
@@ -82,14 +104,6 @@ def build_table(runs: Sequence[Run]) -> Table:
         "Posterior distribution of the marginal probabilities' and the agreement coefficient's regressions"
     )
     return Table(caption, headings, sections, tuple(dict.fromkeys(notes)))
-
-
-def duration_words(seconds: float) -> str:
-    """Seconds up to two minutes, as the paper writes 60 seconds."""
-    for size, unit, least in ((3600, "hour", 2), (60, "minute", 2)):
-        if seconds >= least * size and seconds % size == 0:
-            return f"{seconds / size:g} {unit}s"
-    return f"{seconds:g} second{'' if seconds == 1 else 's'}"
 
 
 def interval_words(analysis: Analysis) -> str:

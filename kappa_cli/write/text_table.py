@@ -1,6 +1,11 @@
-"""Columns of plain text."""
+"""Columns and notes in plain text."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
+
+from kappa_cli.messages import printable
+
+NOTE_WIDTH = 110
 
 
 def aligned(rows: Sequence[Sequence[str]], notes: Sequence[str] = ()) -> Iterator[str]:
@@ -12,3 +17,7 @@ def aligned(rows: Sequence[Sequence[str]], notes: Sequence[str] = ()) -> Iterato
         yield f"  {'  '.join(columns)}".rstrip()
     yield from (f"  {mark} {note}" for note, mark in marks.items())
     yield ""
+
+
+def wrapped(note: str) -> str:
+    return textwrap.fill(printable(note), NOTE_WIDTH, subsequent_indent="  ", break_on_hyphens=False)

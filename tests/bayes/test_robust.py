@@ -136,7 +136,7 @@ def edge_case(name):
     ("name", "low", "high", "caution"),
     [
         ("perfect", 0.97, 1, "never disagree"),
-        ("negative", -0.5, -0.2, "less than chance"),
+        ("negative", -0.5, -0.2, ""),
         ("rare", 0.2, 1, ""),
         ("constant subject", 0.6, 0.95, ""),
         ("independent", -0.05, 0.05, ""),

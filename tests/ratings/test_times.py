@@ -110,3 +110,11 @@ def test_declared_origin(tmp_path, origin):
     data = load(tmp_path, timed(STAMPS), origin=origin, timezone="Asia/Tokyo")
     assert data.ratings.values[:, 0].tolist() == [1, 0, 1]
     assert data.account.sources[0].dropped == {"before the origin, or within skip": 1}
+
+
+@pytest.mark.parametrize("kind", [int, float, "Int64"])
+def test_a_pattern_of_digits_applies_to_a_column_of_numbers(kind):
+    typed = pd.Series([59, 100, 1500, 93000]).astype(kind)
+    times = parse_times(typed, Source(time_format="%H%M%S"), str)
+    assert (times.us // 10**6).tolist() == [59, 60, 900, 34_200]
+    assert times.kind == "clock"

@@ -10,7 +10,7 @@ from kappa_cli.write.report.answer import answers
 from kappa_cli.write.report.caveats import caveats, checks_made
 from kappa_cli.write.report.material import Variant
 from kappa_cli.write.report.page import report_page
-from kappa_cli.write.report.words import estimate
+from kappa_cli.write.words import estimate
 
 
 def said(run):

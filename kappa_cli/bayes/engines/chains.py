@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from kappa_cli.bayes.arrays import Values
+from kappa_cli.arrays import Values
 from kappa_cli.bayes.engines.cache import plain_temporary_folders
 
 Progress = Callable[[float], None]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kappa_cli.bayes.arrays import Values
+from kappa_cli.arrays import Values
 from kappa_cli.bayes.engines.chains import Draws, Progress, run_chains, scratch_folder
 from kappa_cli.bayes.program import Program, as_json
 from kappa_cli.errors import EngineError

@@ -8,7 +8,7 @@ from pathlib import Path
 import cmdstanpy
 import numpy as np
 
-from kappa_cli.bayes.arrays import Values
+from kappa_cli.arrays import Values
 from kappa_cli.bayes.engines.build import compiled_program
 from kappa_cli.bayes.engines.chains import Draws, Progress, run_chains, scratch_folder
 from kappa_cli.bayes.program import Program, as_json

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from kappa_cli.arrays import Floats
 from kappa_cli.bayes.analysis import Analysis
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.counts.kappa import kappa_of_totals
 from kappa_cli.counts.table import Counts
-from kappa_cli.inspection.observed import kappa_of
 from kappa_cli.inspection.result import LagProfile
 from kappa_cli.write.figures.panels import KAPPA, PROBABILITY, Block, stacked
 from kappa_cli.write.figures.scene import UNITS, Scene, Series, shortened, unit_for
@@ -57,7 +57,7 @@ def observed_course(counts: Counts, points: int, cells: np.ndarray | slice = sli
     return Course(
         (bounds[:-1] + bounds[1:]) / 2,
         totals(counts.positive) / np.where(rated > 0, rated, np.nan),
-        kappa_of(totals(np.dstack([counts.shared, counts.disagreed, counts.shared_positive]))),
+        kappa_of_totals(totals(counts.totals)),
     )
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 from matplotlib.patches import Patch
 
-from kappa_cli.bayes.arrays import Floats
+from kappa_cli.arrays import Floats
 from kappa_cli.counts.table import Counts
 from kappa_cli.write.figures.scene import Scene, Series, shortened
 from kappa_cli.write.figures.style import INK, WIDTH_IN

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from kappa_cli.write.report.material import Material
-from kappa_cli.write.report.words import decimals_for, direction, estimate, limits, listed, number
+from kappa_cli.write.words import decimals_for, direction, estimate, limits, listed, number
 
 MAX_SPELLED_OUT = 3
 """With more estimates than this, the sentences give the extremes and leave the rest to a table."""

@@ -8,8 +8,8 @@ import pandas as pd
 from kappa_cli.counts.table import Counts
 from kappa_cli.write.figures.over_time import few_left_from
 from kappa_cli.write.report.material import Material
-from kappa_cli.write.report.words import counted, direction, listed, number, span
 from kappa_cli.write.table1 import APPROXIMATE, interval_words
+from kappa_cli.write.words import counted, direction, listed, number, span
 
 FEW_SUBJECTS = 20
 MUCH_MISSING = 0.05
@@ -30,8 +30,7 @@ def caveats(material: Material) -> list[str]:
 def checks_made(material: Material) -> list[str]:
     """So that silence about a check is not left to be guessed at."""
     run, inspection = material.run, material.inspection
-    check = material.analysis.derived.fit_check
-    overall = check[(check["scope"] == "overall") & (check["quantity"] == "kappa")]
+    overall = material.analysis.derived.overall_check()
     found = []
     if run.converged and material.analysis.engine != "laplace":
         found.append("The sampler converged.")

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kappa_cli.bayes.jackknife import FEWEST_SUBJECTS
 from kappa_cli.bayes.priors import ROBUST_INTERCEPT_SD, ROBUST_SLOPE_SD, ROBUST_SPREAD_SD, VAGUE_SD
+from kappa_cli.bayes.structure import FEWEST_SUBJECTS
 from kappa_cli.study.model import Priors
 from kappa_cli.write.report.material import Material
 from kappa_cli.write.table1 import interval_words

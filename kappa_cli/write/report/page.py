@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from kappa_cli import __version__
+from kappa_cli.write import words
 from kappa_cli.write.figures.scene import UNITS
 from kappa_cli.write.figures.strips import strips_thumbnail, subject_strips
-from kappa_cli.write.report import tables, words
+from kappa_cli.write.report import tables
 from kappa_cli.write.report.answer import answers
 from kappa_cli.write.report.caveats import caveats, checks_made
 from kappa_cli.write.report.material import Material
 from kappa_cli.write.report.methods import Citations, method_facts
 from kappa_cli.write.report.plates import MAX_GROUPS, Plate
-from kappa_cli.write.table1 import build_table, duration_words, interval_words
+from kappa_cli.write.table1 import build_table, interval_words
 from kappa_cli.write.table_formats import html_fragment, html_templates
 
 MAX_THUMBNAILS = 500
@@ -37,7 +38,7 @@ def report_page(material: Material, plates: Sequence[Plate], files: Mapping[str,
         account_grids=tables.account_grids(material.inspection), table1=html_fragment(build_table([run])),
         figures=figures, thumbnails=list(_thumbnails(material)), max_groups=MAX_GROUPS,
         facts=method_facts(material), cite=Citations(), programs=programs, version=__version__,
-        words=words, interval=interval_words(analysis), duration=duration_words,
+        words=words, interval=interval_words(analysis), duration=words.duration_words,
     )  # fmt: skip
 
 

@@ -10,7 +10,7 @@ from kappa_cli.classical.result import Agreement
 from kappa_cli.inspection.result import Inspection
 from kappa_cli.write.agreement_text import LABELS, TEST_LABELS
 from kappa_cli.write.report.material import Material
-from kappa_cli.write.report.words import estimate, limits, number
+from kappa_cli.write.words import estimate, limits, number
 
 STATISTICS = (
     "kappa",
@@ -141,12 +141,11 @@ def account_grids(inspection: Inspection) -> list[Grid]:
 
 
 def fit_grid(material: Material) -> Grid:
-    check = material.analysis.derived.fit_check
     titles = {"kappa": "Pooled kappa", "prevalence": material.scene.probability_label}
     rows = [
         (title, [row.series, number(row.observed, 3), number(row.implied, 3)])
         for quantity, title in titles.items()
-        for row in check[(check["scope"] == "overall") & (check["quantity"] == quantity)].itertuples()
+        for row in material.analysis.derived.overall_check(quantity).itertuples()
     ]
     return Grid("Fit check over the whole study", ["", "Observed", "Implied"], _sections(rows))
 

@@ -8,8 +8,8 @@ agreement part then leave the marginal rows alone, and a subject's effects touch
 import numpy as np
 from scipy.special import stdtr
 
+from kappa_cli.arrays import Floats
 from kappa_cli.bayes.approximation import Start
-from kappa_cli.bayes.arrays import Floats
 from kappa_cli.bayes.model_data import Data
 from kappa_cli.bayes.pilot import Pilot
 from kappa_cli.bayes.quadratic import covariance_root, solve_scaled

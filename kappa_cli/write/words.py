@@ -43,3 +43,11 @@ def span(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{round(seconds / size, 1):,g} {unit}"
     return f"{seconds:.3g} seconds"
+
+
+def duration_words(seconds: float) -> str:
+    """Seconds up to two minutes, as the paper writes 60 seconds."""
+    for size, unit in ((3600, "hour"), (60, "minute")):
+        if seconds >= 2 * size and seconds % size == 0:
+            return f"{seconds / size:g} {unit}s"
+    return f"{seconds:g} second{'' if seconds == 1 else 's'}"
