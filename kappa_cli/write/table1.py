@@ -27,8 +27,8 @@ METHODS = {
 }
 APPROXIMATE = "Approximate: the pilot fit's normal approximation, not MCMC. Confirm it with --engine stan."
 ADVICE = {
-    "stan": "Try --set sampler.iterations=4000 --set sampler.adapt_delta=0.99, or fewer knots or terms.",
-    "jags": "Try --set sampler.iterations=4000, fewer knots or terms, or --engine stan.",
+    "stan": "Try --set sampler.iterations={more} --set sampler.adapt_delta=0.99, or fewer knots or terms.",
+    "jags": "Try --set sampler.iterations={more}, fewer knots or terms, or --engine stan.",
     "laplace": "Try fewer knots or terms, or --engine stan.",
 }
 
@@ -175,9 +175,10 @@ def _scale_notes(run: Run) -> list[str]:
 
 def _convergence(title: str, analysis: Analysis) -> str:
     if analysis.problems:
+        more = max(4000, 2 * next(iter(analysis.draws.values())).shape[1])
         return (
             f"NOT CONVERGED ({title}): {'; '.join(analysis.problems)}. Do not report these numbers. "
-            + ADVICE[analysis.engine]
+            + ADVICE[analysis.engine].format(more=more)
         )
     if analysis.engine == "laplace":
         return APPROXIMATE
