@@ -19,9 +19,9 @@ from kappa_cli.study.model import Method, ModelSpec
 MAX_TEMPLATE_BYTES = 100_000
 PART_WORDS: tuple[dict[str, Any], ...] = (
     {"suffix": "M", "title": "marginal", "hits": "c", "trials": "n", "probability": "pi",
-     "coefficient": "alpha", "effect": "gamma", "spline": "c_s", "spline_tau": "tau_S"},
+     "coefficient": "alpha", "effect": "gamma", "spline": "c_s", "spline_tau2": "tau2_S"},
     {"suffix": "K", "title": "agreement", "hits": "u", "trials": "m", "probability": "nu",
-     "coefficient": "beta", "effect": "delta", "spline": "c_sK", "spline_tau": "tau_SK"},
+     "coefficient": "beta", "effect": "delta", "spline": "c_sK", "spline_tau2": "tau2_SK"},
 )  # fmt: skip
 
 

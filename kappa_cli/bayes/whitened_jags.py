@@ -24,17 +24,25 @@ def whitened_jags_data(design: Design, pilot: Pilot, maps: Floats) -> Data:
     data |= {f"zero_{name}": 0 for name in SPREADS} | {f"zero_map_{name}": 0 for name in SPREADS}
     data |= dict.fromkeys(("zero_gamma", "zero_delta"), np.zeros(design.n_subjects))
     data["zero_z"] = np.zeros(design.size + 2 * design.n_subjects + len(design.spread_priors), int)
-    for part, tau in zip(design.parts, pilot.mode.tau[2:], strict=True):
+    for part, subject_tau, tau in zip(design.parts, *pilot.mode.tau.reshape(2, 2), strict=True):
         before, free = slice(0, part.fixed.place.start), slice(part.fixed.place.start, part.place.stop)
         slope = solve_scaled(covariance[before, before], covariance[free, before])
         spline = part.spline.place
         variances, axes = np.linalg.eigh(covariance[spline, spline])
+        factor = np.linalg.cholesky(covariance[free, free] - slope @ covariance[before, free])
+        # The share of the intercept's variance that is the subjects' mean effect
+        share = min(subject_tau**2 / design.n_subjects / factor[0, 0] ** 2, 0.95)
+        if part is design.marginal and design.spline_holds_intercept:
+            share = 0.0
         by_suffix = {
             "before": before.stop,
             "free": free.stop - free.start,
             "B": slope,
             "offset": mean[free] - slope @ mean[before],
-            "L": np.linalg.cholesky(covariance[free, free] - slope @ covariance[before, free]),
+            "L": factor,
+            "steady": 1 - share,
+            "per_tau2": share / subject_tau**2,
+            "zero_widening": 0,
             "Q": axes,
             "axis_H": np.maximum(1 / variances - tau**-2, 0),
             "axis_r": mean[spline] @ axes / variances,
@@ -73,9 +81,9 @@ def whitened_jags_start(design: Design, data: Data, start: Start) -> Data:
         along_axes = start.theta[part.spline.place] @ data[f"Q_{suffix}"]
         z_theta.append(along_axes / sd - data[f"axis_r_{suffix}"] * sd)
         expected = data[f"offset_{suffix}"] + data[f"B_{suffix}"] @ before
-        z_theta.append(
-            np.linalg.solve(data[f"L_{suffix}"], start.theta[len(before) : part.place.stop] - expected)
-        )
+        residual = start.theta[len(before) : part.place.stop] - expected
+        residual[0] /= np.sqrt(data[f"steady_{suffix}"] + data[f"per_tau2_{suffix}"] * start.tau[side] ** 2)
+        z_theta.append(np.linalg.solve(data[f"L_{suffix}"], residual))
         pull = data[f"r_{effect}"] - data[f"H_{effect}_theta"] @ start.theta[: part.place.stop]
         if effect == "delta":
             pull = pull - data["H_gamma_delta"] * start.effects[:, 0]
