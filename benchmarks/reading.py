@@ -17,13 +17,13 @@ SUBJECTS = 1000
 EPOCHS = 10_000
 REPEATS = 3
 STUDY = """
-data: {file: wide.csv, positive: [1], negative: [0]}
+data: {file: wide.csv, positive: [1, standing], negative: [0, sitting]}
 pairs: [[video, leg], [video, trunk]]
 interval: 30s
 """
 
 
-def _write_data(folder: Path) -> None:
+def _write_data(folder: Path, words: bool) -> None:
     import numpy as np
     import pyarrow as pa
     import pyarrow.csv
@@ -38,7 +38,14 @@ def _write_data(folder: Path) -> None:
     }
     for name, error in (("leg", 0.05), ("trunk", 0.2)):
         columns[name] = (video ^ (rng.random(rows) < error)).view(np.int8)
-    pyarrow.csv.write_csv(pa.table(columns), folder / "wide.csv")
+    table = pa.table(columns)
+    if words:
+        labels = pa.array(["sitting", "standing"])
+        table = pa.table(
+            {"subject": columns["subject"], "time": np.datetime64("2024-03-01T09:00:00") + columns["time"]}
+            | {name: labels.take(columns[name]) for name in ("video", "leg", "trunk")}
+        )
+    pyarrow.csv.write_csv(table, folder / "wide.csv", pyarrow.csv.WriteOptions(quoting_style="none"))
     (folder / "study.yaml").write_text(STUDY)
 
 
@@ -48,26 +55,29 @@ def _peak_gb() -> float:
     )
 
 
-def _warm_memory() -> None:
-    """A virtual machine is slow to hand out memory that has lain idle. Both sides get it freshly used."""
-    subprocess.run([sys.executable, "-c", "import numpy; numpy.ones(200_000_000)"], check=True)
+def _ready_memory(idle: bool) -> None:
+    """A virtual machine is slow to hand out memory that has lain idle, so both sides must find it alike."""
+    if idle:
+        time.sleep(5)
+    else:
+        subprocess.run([sys.executable, "-c", "import numpy; numpy.ones(200_000_000)"], check=True)
 
 
-def _with_pandas(folder: Path) -> dict[str, float]:
+def _with_pandas(folder: Path, idle: bool) -> dict[str, float]:
     import pandas as pd
 
-    _warm_memory()
+    _ready_memory(idle)
     began = time.perf_counter()
     pd.read_csv(folder / "wide.csv")
     return {"pandas_s": time.perf_counter() - began, "pandas_peak_gb": _peak_gb()}
 
 
-def _with_kappa(folder: Path) -> dict[str, float]:
+def _with_kappa(folder: Path, idle: bool) -> dict[str, float]:
     from kappa_cli.pipeline.inspect import inspect_data
     from kappa_cli.pipeline.load import load_study_data
     from kappa_cli.study.study import load_study
 
-    _warm_memory()
+    _ready_memory(idle)
     began = time.perf_counter()
     study = load_study(folder / "study.yaml")
     data = load_study_data(study)
@@ -77,7 +87,7 @@ def _with_kappa(folder: Path) -> dict[str, float]:
     return {"kappa_s": counted - began, "kappa_peak_gb": peak, "inspect_s": time.perf_counter() - counted}
 
 
-def measure() -> dict:
+def _compare(words: bool, idle: bool) -> dict:
     """The least of each figure over the repeats."""
     context = multiprocessing.get_context("spawn")
     with (
@@ -85,13 +95,21 @@ def measure() -> dict:
         ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool,
     ):
         folder = Path(name)
-        pool.submit(_write_data, folder).result()
+        pool.submit(_write_data, folder, words).result()
         runs = [
-            pool.submit(_with_pandas, folder).result() | pool.submit(_with_kappa, folder).result()
+            pool.submit(_with_pandas, folder, idle).result() | pool.submit(_with_kappa, folder, idle).result()
             for _ in range(REPEATS)
         ]
     best = {key: min(run[key] for run in runs) for key in runs[0]}
     return {"rows": SUBJECTS * EPOCHS, **best, "times_pandas": best["kappa_s"] / best["pandas_s"]}
+
+
+def measure() -> dict:
+    return {
+        "digits": _compare(words=False, idle=False),
+        "digits, on idle memory": _compare(words=False, idle=True),
+        "words and timestamps": _compare(words=True, idle=False),
+    }
 
 
 if __name__ == "__main__":

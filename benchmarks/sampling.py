@@ -17,9 +17,16 @@ SLEEP = {"sleep_tracker": ("reference", "device", 300), "sleep_scorers": ("score
 PAPER_JAGS_SCHEDULE = (200, 600)
 
 
+def _median(study: Path, *settings: str) -> dict[str, float]:
+    """The middle run of three seeds, since the smallest ESS varies by a tenth or more."""
+    runs = [fit(study, *settings, f"sampler.seed={seed}") for seed in (1, 2, 3)]
+    slowest, middle, _ = sorted(runs, key=lambda run: run["ess_per_s"])
+    return middle | {"slowest_ess_per_s": slowest["ess_per_s"]}
+
+
 def _against(peer: dict[str, float], study: Path, *settings: str) -> dict:
     measure(KAPPA, "setup")
-    ours = {method: fit(study, *settings, f"model.method={method}") for method in ("published", "robust")}
+    ours = {method: _median(study, *settings, f"model.method={method}") for method in ("published", "robust")}
     return {"nutpie": peer} | {
         method: figures | {"times_peer": figures["ess_per_s"] / peer["ess_per_s"]}
         for method, figures in ours.items()
