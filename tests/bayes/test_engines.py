@@ -20,6 +20,7 @@ from kappa_cli.bayes.fit import fit_design
 from kappa_cli.bayes.render import read_extension
 from kappa_cli.bayes.schedule import DEFAULT_SCHEDULES, Schedule
 from kappa_cli.errors import EngineError
+from kappa_cli.pipeline.fit import prepare
 from kappa_cli.study.model import SamplerSpec
 from tests.models import (
     EVERY_OPTION,
@@ -193,3 +194,13 @@ def test_a_retry_keeps_within_the_limit_on_stored_draws(monkeypatch):
     fit = fit_design(design, SamplerSpec(), 2)
     assert not fit.converged
     assert fit.draws["beta"].shape[1] == 40
+
+
+def test_laplace_follows_a_variance_whose_posterior_has_a_shelf_near_zero(root):
+    (design,) = prepare(root / "configs/cam.yaml", ["interval=30s", "model.method=robust"]).designs
+    exact, quick = (
+        by_parameter(fit_design(design, SamplerSpec(engine=engine), 2)).loc["tau2_K"]
+        for engine in ("stan", "laplace")
+    )
+    assert exact["q2.5"] < exact["q50"] / 50
+    assert [quick["q50"], quick["q97.5"]] == pytest.approx([exact["q50"], exact["q97.5"]], rel=0.25)
