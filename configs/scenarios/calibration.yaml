@@ -22,7 +22,7 @@ model:
     rho_M: {a: 4, b: 6}
     rho_K: {a: 3, b: 7}
 sampler: {engine: stan, chains: 2, warmup: 50, iterations: 250, adapt_delta: 0.8}
-data_sets: 400
+data_sets: 1600
 expect:
   # Twelve tests, so a right program fails about once in a hundred seeds.
   - {measure: rank_p, at_least: 0.001}
