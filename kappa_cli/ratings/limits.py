@@ -1,6 +1,7 @@
 """The sizes beyond which input is refused."""
 
 MAX_ROWS = 30_000_000
+MAX_RAGGED_ROWS = 2_000_000
 MAX_TABLE_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 500_000_000
 MAX_EPOCHS = 30_000_000

@@ -6,8 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from kappa_cli.cores import usable_cores
 from kappa_cli.errors import InputError
 from kappa_cli.ratings.table import Table
 from kappa_cli.study.labels import BLANKS, normalise_label
@@ -22,7 +23,7 @@ def parse_numbers(texts: pd.Series, decimal: str | None, place: Place) -> NDArra
     """A new array, with NaN for whatever is not a finite number."""
     if texts.dtype.kind in "iuf":
         numbers = texts.to_numpy(float, copy=True, na_value=np.nan)
-    elif (quick := _plain_numbers(texts) if decimal != "," else None) is not None:
+    elif (quick := quickly_cast(texts, pa.float64(), float) if decimal != "," else None) is not None:
         numbers = quick
     else:
         texts = texts.astype("str").str.normalize("NFKC").str.replace("−", "-")
@@ -38,19 +39,21 @@ def parse_numbers(texts: pd.Series, decimal: str | None, place: Place) -> NDArra
     return numbers if np.isfinite(numbers).all() else np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def _plain_numbers(texts: pd.Series) -> NDArray[np.float64] | None:
-    numbers = np.empty(len(texts))
+def quickly_cast(texts: pd.Series, kind: pa.DataType, dtype: DTypeLike) -> NDArray | None:
+    """A new array, or None unless Arrow takes every cell as it stands."""
+    values: NDArray = np.empty(len(texts), dtype)
 
     def convert(first: int) -> None:
-        numbers[first : first + BLOCK] = cells[first : first + BLOCK].cast(pa.float64())
+        values[first : first + BLOCK] = cells[first : first + BLOCK].cast(kind)
 
     try:
         cells = pa.array(texts)
-        with ThreadPoolExecutor(2) as pool:
-            list(pool.map(convert, range(0, len(numbers), BLOCK)))
+        convert(0)
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            list(pool.map(convert, range(BLOCK, len(values), BLOCK)))
     except pa.ArrowException:
         return None
-    return numbers
+    return values
 
 
 def _ambiguous(texts: pd.Series, position: int, place: Place) -> InputError:

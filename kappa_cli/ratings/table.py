@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from kappa_cli.errors import InputError, did_you_mean
 from kappa_cli.ratings import delimited, workbook
+from kappa_cli.ratings.blocks import open_binary, too_large
 from kappa_cli.ratings.codes import code_type, take
 from kappa_cli.ratings.header import find_columns, find_header, split_sample
 from kappa_cli.ratings.limits import MAX_ROWS
@@ -158,9 +159,9 @@ def _read_parquet(
 ) -> Table:
     import pyarrow.parquet
 
-    with delimited.open_binary(path) as stream, pyarrow.parquet.ParquetFile(stream) as file:
+    with open_binary(path) as stream, pyarrow.parquet.ParquetFile(stream) as file:
         if file.metadata.num_rows > MAX_ROWS:
-            raise delimited.too_large(path)
+            raise too_large(path)
         names = file.schema_arrow.names
         positions = find_columns([name.strip() for name in names], columns, optional, str(path))
         cells = {
@@ -197,13 +198,20 @@ def _as_plain(column: pd.Series) -> ArrayLike:
     if column.dtype.kind in "iufmM":
         return column.array
     texts = (column if column.dtype == "str" else column.astype("str")).fillna("")
-    return (texts.str.strip() if _may_hold_spaces(texts) else texts).array
+    return (
+        texts.str.strip() if any(map(_may_have_outer_spaces, pa.table({"texts": texts})[0].chunks)) else texts
+    ).array
 
 
-def _may_hold_spaces(texts: pd.Series) -> bool:
-    """Looking at the bytes costs a twentieth of stripping. Those beyond ASCII count as negative."""
-    buffers = (chunk.buffers()[2] for chunk in pa.table({"texts": texts})[0].chunks)
-    return any(np.frombuffer(buffer, np.int8).min(initial=127) <= ord(" ") for buffer in buffers if buffer)
+def _may_have_outer_spaces(cells: pa.Array) -> bool:
+    """Looking at the bytes costs a tenth of stripping. Those beyond ASCII count as negative."""
+    cells = cells.cast(pa.large_string())
+    _, offsets, text = cells.buffers()
+    signs = np.frombuffer(text or b"", np.int8)
+    if not len(cells) or signs.min(initial=127) > ord(" "):
+        return False
+    bounds = np.frombuffer(offsets, np.int64)[cells.offset :][: len(cells) + 1]
+    return min(signs.take(ends, mode="clip").min() for ends in (bounds[:-1], bounds[1:] - 1)) <= ord(" ")
 
 
 def _rows_equal(frame: pd.DataFrame, texts: Sequence[str]) -> NDArray[np.bool_]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kappa_cli.errors import InputError
-from kappa_cli.ratings.numbers import BLOCK, Place, parse_numbers
+from kappa_cli.ratings.numbers import BLOCK, Place, parse_numbers, quickly_cast
 from kappa_cli.ratings.table import Table
 from kappa_cli.study.source import Source
 from kappa_cli.study.units import parse_duration
@@ -175,11 +175,8 @@ def _clock_times(texts: pd.Series, place: Place, minutes_only: bool = False) -> 
 def _timestamps(texts: pd.Series, place: Place) -> Times:
     zoned = bool(re.search(ZONE, texts.iloc[0]))
     kind: Kind = "utc" if zoned else "local"
-    try:
-        stamps = pa.array(texts).cast(pa.timestamp("us", "UTC" if zoned else None))
-        return Times(np.asarray(stamps.cast(pa.int64())), kind)
-    except pa.ArrowInvalid:
-        pass  # Arrow is quick but takes strict ISO 8601 alone
+    if (stamps := quickly_cast(texts, pa.timestamp("us", "UTC" if zoned else None), "M8[us]")) is not None:
+        return Times(stamps.view(np.int64), kind)  # Arrow takes strict ISO 8601 alone
     _require(texts.str.match(YEAR_FIRST), texts, place)
     _require(texts.str.contains(ZONE) == zoned, texts, place, "Give every time a zone, or none of them")
     tidy = texts.str.replace(",", ".").str.replace(r"(?i)\s*utc$", "Z", regex=True)
