@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -157,6 +158,6 @@ def as_block(batch: pa.RecordBatch) -> Block:
     for at, column in block.items():
         if column.type == pa.string():
             block[at] = codes.encode(column)
-        else:
+        elif np.frombuffer(column.buffers()[2] or b"", np.int8).min(initial=0) < 0:  # beyond ASCII
             column.validate(full=True)
     return block

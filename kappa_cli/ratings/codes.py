@@ -22,7 +22,8 @@ def take(values: NDArray, codes: NDArray | pa.Array) -> NDArray:
 def encode(cells: pa.StringArray) -> pa.DictionaryArray:
     """One whole block of a column, never a slice, with a dictionary of its own."""
     if (characters := _single_characters(cells)) is not None:
-        found = bytes(code for code in range(128) if code in characters)
+        signs = np.frombuffer(characters, np.uint8)
+        found = bytes(code for code in range(signs.min(), signs.max() + 1) if code in characters)
         ranks = characters.translate(bytes.maketrans(found, bytes(range(len(found)))))
         labels = [chr(code) if code else "" for code in found]
         return pa.DictionaryArray.from_arrays(np.frombuffer(ranks, np.int8), labels, safe=False)
