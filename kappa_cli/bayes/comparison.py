@@ -42,7 +42,7 @@ def monte_carlo_range(
     if statistic == "sd":
         # Under a heavy tail, another sample may hold a far larger draw than any that this error has seen.
         reach *= 1 + max(float(np.mean(standard**4)) - 3, 0) / 3
-        factor = np.exp(reach * float(array_stats.mcse(standard, method="sd")))
+        factor = np.exp(min(reach * float(array_stats.mcse(standard, method="sd")), 100))
         return sd / factor, sd * factor
     # A quantile's error is binomial in the share of draws below it, whatever the posterior's shape.
     share = QUANTILES[statistic]

@@ -11,7 +11,7 @@ from kappa_cli.counts.kappa import kappa_of
 
 PERIODS = 12
 DRAWS = 40
-"""Consecutive draws from each chain; sums over thousands of rows need few."""
+"""In all: each costs a pass over the rows."""
 
 
 def check_fit(fit: Fit) -> pd.DataFrame:
@@ -35,9 +35,14 @@ def _points(fit: Fit) -> list[tuple[Floats, Floats]]:
     """Points to average over. Laplace draws lack the skew that keeps such averages true: the mode serves."""
     if fit.program is None:
         return [(fit.pilot.mode.theta, fit.pilot.mode.effects)]
-    theta, effects = fit.design.flatten(fit.sampled.values)
-    each = -(-DRAWS // len(theta))
-    return list(zip(np.concatenate(theta[:, :each]), np.concatenate(effects[:, :each]), strict=True))
+    theta, effects = map(_recentred_few, fit.design.flatten(fit.sampled.values))
+    return list(zip(theta, effects, strict=True))
+
+
+def _recentred_few(draws: Floats) -> Floats:
+    """Moved to the mean of all the draws, which takes most of the Monte Carlo error out of an average."""
+    few = np.concatenate(draws[:, : -(-DRAWS // len(draws))])
+    return few - few.mean(axis=0) + draws.mean(axis=(0, 1))
 
 
 def _compare(design: Design, pi: Floats, nu: Floats, scope: str, bounds: Indices) -> pd.DataFrame:

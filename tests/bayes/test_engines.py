@@ -13,6 +13,7 @@ import pandas as pd
 import psutil
 import pytest
 
+from kappa_cli.bayes.derived import derive
 from kappa_cli.bayes.engines import jags, stan
 from kappa_cli.bayes.engines.build import compiled_program
 from kappa_cli.bayes.engines.toolchain import ensure_toolchain
@@ -204,3 +205,8 @@ def test_laplace_follows_a_variance_whose_posterior_has_a_shelf_near_zero(root):
     )
     assert exact["q2.5"] < exact["q50"] / 50
     assert [quick["q50"], quick["q97.5"]] == pytest.approx([exact["q50"], exact["q97.5"]], rel=0.25)
+
+
+def test_the_fit_check_barely_moves_with_the_seed():
+    implied = [derive(fitted("robust", seed=seed)).overall_check()["implied"] for seed in (1, 2, 3, 4)]
+    assert np.ptp(implied, axis=0).max() < 0.008
