@@ -9,7 +9,7 @@ import sys
 import click
 
 from kappa_cli import __version__
-from kappa_cli.errors import InputError, KappaError
+from kappa_cli.errors import EngineError, InputError, KappaError
 from kappa_cli.messages import say
 
 COMMANDS = (
@@ -42,6 +42,9 @@ class Commands(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             say(f"Error: {place}{error.strerror or error}. Put that right and run again.")
             ctx.exit(InputError.exit_status)
+        except MemoryError:
+            say("Error: out of memory. Allow more, or use longer epochs or intervals, or fewer draws.")
+            ctx.exit(EngineError.exit_status)
         except KeyboardInterrupt:
             say("Interrupted.")
             ctx.exit(INTERRUPTED)
@@ -59,6 +62,8 @@ def kappa() -> None:
 def main() -> None:
     # Our matrices are small and the chains use the cores: BLAS threads would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's allocator would reserve a gigabyte at once, which counts against a job's cap on memory.
+    os.environ.setdefault("MIMALLOC_ARENA_RESERVE", "128MiB")
     # Start-up makes a million objects that all stay: collecting at the usual rate wastes a fifth of it.
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -13,7 +13,7 @@ import pyarrow.csv
 from kappa_cli.cores import usable_cores
 from kappa_cli.errors import InputError
 from kappa_cli.ratings import codes
-from kappa_cli.ratings.limits import MAX_RAGGED_ROWS, MAX_ROWS, MAX_TABLE_BYTES
+from kappa_cli.ratings.limits import MAX_RAGGED_ROWS, MAX_ROWS, MAX_TABLE_BYTES, MAX_THREADS
 
 LEAST_PIECE_BYTES = 8_000_000
 LONGEST_LINE = 65_536
@@ -82,9 +82,9 @@ def parse(path: Path, columns: Columns, skip: int) -> Parsed:
 
 
 def _cuts(path: Path) -> list[int]:
-    """The file's ends, and between them the start of a line for each further core."""
+    """The file's ends, and between them the start of a line for each further thread."""
     size = path.stat().st_size
-    pieces = 1 if _is_gzipped(path) else min(usable_cores(), size // LEAST_PIECE_BYTES)
+    pieces = 1 if _is_gzipped(path) else min(usable_cores(), MAX_THREADS, size // LEAST_PIECE_BYTES)
     cuts = {0, size}
     with path.open("rb") as file:
         for piece in range(1, pieces):

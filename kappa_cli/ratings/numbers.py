@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from kappa_cli.cores import usable_cores
 from kappa_cli.errors import InputError
+from kappa_cli.ratings.limits import MAX_THREADS
 from kappa_cli.ratings.table import Table
 from kappa_cli.study.labels import BLANKS, normalise_label
 
@@ -49,7 +50,7 @@ def quickly_cast(texts: pd.Series, kind: pa.DataType, dtype: DTypeLike) -> NDArr
     try:
         cells = pa.array(texts)
         convert(0)
-        with ThreadPoolExecutor(usable_cores()) as pool:
+        with ThreadPoolExecutor(min(usable_cores(), MAX_THREADS)) as pool:
             list(pool.map(convert, range(BLOCK, len(values), BLOCK)))
     except pa.ArrowException:
         return None

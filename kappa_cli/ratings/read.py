@@ -48,13 +48,15 @@ def read_ratings(study: Study, frame: pd.DataFrame | None = None) -> Ratings:
         by_subject[fold(recording.subject)].append(recording)
     _check_clocks(study, {key: group[0].subject for key, group in by_subject.items()})
     merged: list[Merged] = []
-    # Only what is filled takes memory, and each subject's own array is freed for the next to use.
-    time, epochs = np.empty(MAX_EPOCHS, np.int64), 0
+    # Filled as it goes, so that each subject's own array is freed for the next to use.
+    time, epochs = np.empty(sum(len(one.start) for one in recordings), np.int64), 0
     for key in sorted(by_subject, key=natural_order):
         if subject := merge(by_subject[key], epoch, study, covariates, account):
             first, epochs = epochs, epochs + len(subject.time)
             if epochs > MAX_EPOCHS:
                 raise too_many_epochs("The subjects together have")
+            if epochs > len(time):  # a bout covers many epochs
+                time = np.pad(time[:first], (0, min(2 * epochs, MAX_EPOCHS) - first))
             time[first:epochs] = subject.time
             merged.append(replace(subject, time=time[first:epochs]))
     if not merged:

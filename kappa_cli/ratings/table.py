@@ -85,6 +85,8 @@ def read_table(
         reader = _read_workbook
     try:
         table = reader(path, columns, layout, optional, plain)
+    except MemoryError:
+        raise  # Arrow's is an ArrowException too, but no fault of the file's
     except (UnicodeError, pa.ArrowException, OSError) as error:
         if isinstance(error, UnicodeError) or "UTF8" in str(error):
             raise InputError(

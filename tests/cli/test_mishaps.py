@@ -12,10 +12,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import psutil
+import pyarrow
 import pytest
+from click.testing import CliRunner
 
 import kappa_cli
 from kappa_cli.bayes.engines.cache import cache_folder
+from kappa_cli.cli.main import kappa as cli
 from kappa_cli.write.run_folder import write_run
 from tests.models import running_samplers, write_small_study
 
@@ -276,3 +279,24 @@ def test_a_built_wheel_fits_outside_the_checkout(root, study, tmp_path):
     templates = (root / "templates/kappa_templates", tmp_path / "site/kappa_templates")
     checkout, wheel = ({p.relative_to(f) for p in f.rglob("*.*") if p.suffix != ".pyc"} for f in templates)
     assert checkout == wheel
+
+
+def test_a_cap_of_two_gigabytes_leaves_room_to_fit_and_to_refuse(kappa, tmp_path):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
+
+    study = write_small_study(tmp_path)
+    kappa("fit", study, "--out", tmp_path / "run", *QUICK, preexec_fn=cap)
+    with (tmp_path / "ratings.csv").open("a") as ratings:
+        ratings.write("1,1,1,0,99999999999\n")
+    assert "the limit is 100,000" in kappa("inspect", study, status=2, preexec_fn=cap).stderr
+
+
+def test_running_out_of_memory_is_a_clear_error(study, monkeypatch):
+    def exhausted(*_):
+        raise pyarrow.ArrowMemoryError("malloc failed")
+
+    monkeypatch.setattr("kappa_cli.ratings.delimited.parse", exhausted)
+    result = CliRunner().invoke(cli, ["inspect", str(study)], catch_exceptions=False)
+    assert result.exit_code == 3
+    assert "out of memory" in result.stderr
