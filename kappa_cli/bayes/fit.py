@@ -91,7 +91,8 @@ def fit_design(
     program = build_program(design, pilot, maps, sampler, extension)
     fit = _sample(design, pilot, program, cores, progress)
     for _ in range(MAX_RETRIES):
-        careful = fit.diagnostics and more_careful(design, sampler, program.schedule, fit.diagnostics)
+        found = fit.diagnostics
+        careful = found and more_careful(design, sampler, program.schedule, found)
         if not careful:
             break
         program = replace(program, schedule=careful)

@@ -63,13 +63,14 @@ def keep_compared(counts: Counts, trim: bool) -> Counts:
             )
     present, subject = np.unique(counts.subject[keep], return_inverse=True)
     by_cell = ("interval", "rated", "positive", "shared", "disagreed", "shared_positive")
+    cells = slice(None) if keep.all() else keep  # a slice copies nothing
     kept = replace(
         counts,
         subjects=tuple(counts.subjects[position] for position in present),
         subject=subject,
         edges_s=counts.edges_s[: counts.interval[keep].max() + 2] if trim else counts.edges_s,
         covariates=counts.covariates[keep].reset_index(drop=True),
-        **{name: getattr(counts, name)[slice(None) if keep.all() else keep] for name in by_cell},
+        **{name: getattr(counts, name)[cells] for name in by_cell},
     )
     _check_covariates(kept)
     return kept

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from kappa_cli.cores import usable_cores
+from kappa_cli.cores import reading_threads
 from kappa_cli.errors import InputError
 from kappa_cli.ratings import codes
-from kappa_cli.ratings.limits import MAX_RAGGED_ROWS, MAX_ROWS, MAX_TABLE_BYTES, MAX_THREADS
+from kappa_cli.ratings.limits import MAX_RAGGED_ROWS, MAX_ROWS, MAX_TABLE_BYTES
 
 LEAST_PIECE_BYTES = 8_000_000
 LONGEST_LINE = 65_536
@@ -73,7 +73,7 @@ def too_large(name: object) -> InputError:
 
 def parse(path: Path, columns: Columns, skip: int) -> Parsed:
     """The records after the first `skip` lines."""
-    cuts = _cuts(path) if columns.encoding == "utf-8" else []
+    cuts = _cuts(path, columns.encoding)
     if len(cuts) > 2 and (whole := _parse_pieces(path, columns, skip, cuts)):
         return whole
     whole = Parsed()
@@ -81,10 +81,12 @@ def parse(path: Path, columns: Columns, skip: int) -> Parsed:
         return _parse_into(whole, stream, path, columns, skip, [whole])
 
 
-def _cuts(path: Path) -> list[int]:
+def _cuts(path: Path, encoding: str) -> list[int]:
     """The file's ends, and between them the start of a line for each further thread."""
     size = path.stat().st_size
-    pieces = 1 if _is_gzipped(path) else min(usable_cores(), MAX_THREADS, size // LEAST_PIECE_BYTES)
+    if size < 2 * LEAST_PIECE_BYTES or encoding != "utf-8" or _is_gzipped(path):
+        return [0, size]
+    pieces = min(reading_threads(), size // LEAST_PIECE_BYTES)
     cuts = {0, size}
     with path.open("rb") as file:
         for piece in range(1, pieces):

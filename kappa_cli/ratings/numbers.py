@@ -8,9 +8,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from kappa_cli.cores import usable_cores
+from kappa_cli.cores import reading_threads
 from kappa_cli.errors import InputError
-from kappa_cli.ratings.limits import MAX_THREADS
 from kappa_cli.ratings.table import Table
 from kappa_cli.study.labels import BLANKS, normalise_label
 
@@ -49,9 +48,10 @@ def quickly_cast(texts: pd.Series, kind: pa.DataType, dtype: DTypeLike) -> NDArr
 
     try:
         cells = pa.array(texts)
-        convert(0)
-        with ThreadPoolExecutor(min(usable_cores(), MAX_THREADS)) as pool:
-            list(pool.map(convert, range(BLOCK, len(values), BLOCK)))
+        convert(0)  # most columns end here, or fail here, and need no threads
+        if len(values) > BLOCK:
+            with ThreadPoolExecutor(reading_threads()) as pool:
+                list(pool.map(convert, range(BLOCK, len(values), BLOCK)))
     except pa.ArrowException:
         return None
     return values

@@ -200,9 +200,8 @@ def _as_plain(column: pd.Series) -> ArrayLike:
     if column.dtype.kind in "iufmM":
         return column.array
     texts = (column if column.dtype == "str" else column.astype("str")).fillna("")
-    return (
-        texts.str.strip() if any(map(_may_have_outer_spaces, pa.table({"texts": texts})[0].chunks)) else texts
-    ).array
+    chunks = pa.table({"texts": texts})[0].chunks
+    return (texts.str.strip() if any(map(_may_have_outer_spaces, chunks)) else texts).array
 
 
 def _may_have_outer_spaces(cells: pa.Array) -> bool:

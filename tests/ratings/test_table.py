@@ -190,10 +190,9 @@ def test_a_file_reads_the_same_in_any_number_of_pieces(tmp_path, monkeypatch, se
     rows = [rng.choice(odd) if odd and rng.random() < 0.1 else f"s{k % 7},{k}, w " for k in range(100)]
     (tmp_path / "t.csv").write_text("title\nid,time,label\n" + "\n".join(rows) + "\n")
     monkeypatch.setattr(blocks, "LEAST_PIECE_BYTES", 100)
-    monkeypatch.setattr(blocks, "MAX_THREADS", 8)
 
     def outcome(cores):
-        monkeypatch.setattr(blocks, "usable_cores", lambda: cores)
+        monkeypatch.setattr(blocks, "reading_threads", lambda: cores)
         try:
             return read_table(tmp_path / "t.csv", ["id", "time", "label"], plain=["time"]).frame.to_csv()
         except InputError as error:

@@ -127,3 +127,8 @@ def test_the_methods_follow_the_run_and_cite_what_they_list(fitted):
     assert "Kraemer" in references
     assert "Stan" not in methods
     assert set(map(int, re.findall(r"\[(\d+)\]", text))) == set(range(1, references.count("<li>") + 1))
+
+
+def test_a_fit_warns_once_of_labels_that_may_be_reversed(fitted):
+    run = fitted(error=lambda k, t: 0.68 * k)
+    assert len([caution for caution in run.cautions if "reversed" in caution]) == 1
