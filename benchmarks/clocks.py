@@ -27,6 +27,7 @@ FAULTS = {
     "lag of 60 to 300 s": [(sign * epochs, 0.0) for epochs in (2, 4, 10) for sign in (1, -1)],
     "jump of 120 s": [(4, 0.5)],
     "jump of an hour": [(120, 0.5)],
+    "late jump of 60 s or an hour": [(2, 0.7), (-120, 0.7)],
 }
 """Shifts in epochs, and the share of the night after which they set in."""
 
@@ -38,7 +39,7 @@ def _inspect(values: dict[str, np.ndarray], categories: int, epoch_s: float) -> 
     return inspect_ratings(study, ratings, None)
 
 
-def _trials(name: str) -> Iterator[tuple[str, str, bool]]:
+def _trials(name: str) -> Iterator[tuple[str, str, bool, bool]]:
     keys, reference = NIGHTS[name]
     table = pd.read_csv(DATA / f"{name}.csv.gz").drop(columns="cohort", errors="ignore")
     for _, night in table.groupby(keys):
@@ -51,19 +52,20 @@ def _trials(name: str) -> Iterator[tuple[str, str, bool]]:
                     found = _inspect(
                         {"A": [codes[reference]], "B": [moved]}, 2 if scale == "wake" else 5, EPOCH_S
                     )
-                    yield scale, fault, bool(found.corrections)
+                    cleared = any(lag.jump_testable and not lag.convincing for lag in found.lags)
+                    yield scale, fault, bool(found.corrections), cleared
 
 
 def power() -> dict:
-    """The share of nights that are flagged, each pair of observers and each night on its own."""
+    """The share of nights that are flagged, and that get an all-clear; each pair and night on its own."""
     results = {}
     for name in NIGHTS:
         if not (DATA / f"{name}.csv.gz").exists():
             results[name] = {"skipped": f"{name}.csv.gz is not in ../shared/data"}
             continue
-        trials = pd.DataFrame(_trials(name), columns=["scale", "fault", "flagged"])
-        shares = trials.groupby(["scale", "fault"])["flagged"].mean()
-        results[name] = {f"{scale}, {fault}": share for (scale, fault), share in shares.items()}
+        trials = pd.DataFrame(_trials(name), columns=["scale", "fault", "flagged", "cleared"])
+        shares = trials.groupby(["scale", "fault"]).mean()
+        results[name] = {f"{scale}, {fault}": dict(own) for (scale, fault), own in shares.iterrows()}
     return results
 
 

@@ -90,7 +90,7 @@ def _read_file(given: Input, study: Study, covariates: Covariates) -> Iterator[_
     covariates.check_found()
     for whose, own in given.groups(table, times.us):
         subject = Recording(*whose[:2])
-        time, kind, own = in_order(times, own, whose, source, table)
+        time, kind, own = in_order(times, own, whose, source, table, given.account)
         rows = positions(own)
         compared = (numbers[rows, 0] > 0) & ~np.isnan(numbers[rows, 1 + len(study.observers) :]).all(axis=1)
         origin = declared_for(study.data.origin, *subject, "origin")

@@ -12,7 +12,7 @@ from kappa_cli.inspection.result import Jump, LagProfile, RecordingLag
 from kappa_cli.inspection.search import best_lag, lags_around
 from kappa_cli.inspection.series import Series, totals
 from kappa_cli.inspection.trace import NO_LAG, Line, Times, Trace
-from kappa_cli.inspection.verdict import best_line, convinces, convincing_lines, plainly_aligned
+from kappa_cli.inspection.verdict import best_line, convinces, convincing_lines, ends_in_step, plainly_aligned
 from kappa_cli.ratings.ratings import Recording
 
 REACH_S, LEAST_REACH, REACH_BOUTS = 360, 20, 30
@@ -101,6 +101,8 @@ def align(pair: Pair, bout_s: float) -> Alignment:
 
 def _described(pair: Pair, recording: Recording, line: Line, kappa: float, convincing: bool) -> RecordingLag:
     probe = Line(max(round(min(PROBE_S / pair.epoch_s, pair.reach)), 2))
+    sample = pair.series[recording].sample
+    testable = convincing or convinces([sample], NO_LAG, probe)
     return RecordingLag(
         pair=pair.name,
         subject=recording.subject,
@@ -110,7 +112,8 @@ def _described(pair: Pair, recording: Recording, line: Line, kappa: float, convi
         jumps=tuple(Jump(at * pair.epoch_s, by * pair.epoch_s) for at, by in line.jumps),
         kappa_aligned=defined(kappa),
         convincing=convincing,
-        testable=convincing or convinces([pair.series[recording].sample], NO_LAG, probe),
+        testable=testable,
+        jump_testable=convincing or (testable and ends_in_step(sample, probe)),
     )
 
 

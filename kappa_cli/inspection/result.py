@@ -60,6 +60,8 @@ class RecordingLag:
     """Timed from the origin."""
     testable: bool = True
     """False where there are too few transitions, or too little agreement, for a lag to have shown."""
+    jump_testable: bool = False
+    """Whether a fault was found, or else the first and the last quarter were each seen to be in step."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from kappa_cli.inspection.search import (
     refine,
     sharpen,
 )
-from kappa_cli.inspection.series import Series, pooled_evidence
+from kappa_cli.inspection.series import BLOCKS, Series, pooled_evidence
 from kappa_cli.inspection.trace import NO_LAG, Line, Times
 from kappa_cli.ratings.ratings import Recording
 
@@ -52,6 +52,16 @@ def convinces(recordings: Collection[Series], line: Line, other: Line = NO_LAG, 
     needed = LEAST_SUPPORT + SUPPORT_A_TERM * (terms + bool(line.drift and not other.drift))
     needed += log(max(distance / NEAR, 1)) + (evidence.kappa - evidence.gain < LEAST_KAPPA / 2)
     return bool(evidence.z + (new - old) / (new + old) ** 0.5 >= needed)
+
+
+def ends_in_step(series: Series, probe: Line) -> bool:
+    """Whether a lag of 0 beats `probe`, either way, in the first quarter and in the last.
+
+    A jump between them would put one out of step, so this rules it out even where the search would miss it.
+    """
+    quarters = series.blocks[:: BLOCKS // 4]
+    ends = (series.within(bounds) for bounds in (quarters[:2], quarters[-2:]))
+    return all(convinces([end], NO_LAG, line) for end in ends for line in (probe, probe.reversed()))
 
 
 def plainly_aligned(series: Series, shared: Floats, disagreement: Floats) -> bool:

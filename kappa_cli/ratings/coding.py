@@ -34,6 +34,16 @@ class Coded(Annotations):
     """The code of time that no bout covers."""
     precedence: tuple[int, ...] = ()
     """The codes that win overlaps, the strongest first."""
+    holders: NDArray[np.int16] | None = None
+    """If a part is shared out among recordings: by row of the table, how many pieces may still use it."""
+
+    def drop(self, reason: str, unused: NDArray[np.intp]) -> None:
+        """Accounts for these of its rows, unless another piece holds them too."""
+        if self.holders is not None:
+            rows = positions(self.rows)[unused]
+            self.holders[rows] -= 1
+            unused = unused[self.holders[rows] == 0]
+        self.account.drop(reason, len(unused))
 
     @property
     def extent(self) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from kappa_cli.ratings.watching import Span, entry_span
 from kappa_cli.read.files import natural_order
 from kappa_cli.read.ids import unclear_case
 from kappa_cli.read.register import Register
+from kappa_cli.read.tables.table import positions
 from kappa_cli.read.times.parse import HOUR
 from kappa_cli.study.data import DataSpec
 from kappa_cli.study.labels import plain_id
@@ -96,12 +97,13 @@ def _share_out(
                 key="data.recording",
                 cure="Name the column that tells them apart, or put {recording} in the file's pattern.",
             )
-        used = np.zeros(len(part.start), bool)
+        rows = positions(part.rows)
+        holders = np.zeros(rows.max(initial=0) + 1, np.int16)
         for name, (first, last) in _widened(spans).items():
-            used |= part.touching(first, last)
             if (piece := part.between(first, last)).is_placed and np.ptp(piece.extent):
-                named[name].append(replace(piece, recording=name))
-        part.account.drop("outside every recording", np.count_nonzero(~used))
+                holders[piece.rows] += 1
+                named[name].append(replace(piece, recording=name, holders=holders))
+        part.drop("outside every recording", np.flatnonzero(holders[rows] == 0))
 
 
 def _spans(

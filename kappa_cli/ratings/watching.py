@@ -151,7 +151,7 @@ def _within(part: Coded, declared: Span | None) -> Coded:
         _refuse_coded_window(part)
         part.window = np.array([part.start[0], max(part.end.max(), part.start[-1] + 1)])
     first, last = part.extent
-    part.account.drop("outside the window", np.count_nonzero(~part.touching(first, last)))
+    part.drop("outside the window", np.flatnonzero(~part.touching(first, last)))
     return part.between(first, last)
 
 

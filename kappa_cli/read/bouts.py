@@ -52,7 +52,7 @@ def read_bouts(given: Input[BoutSource], warnings: list[str]) -> Iterator[Annota
         )
     # Where one row's time bounds another's bout, ignored rows have a time too.
     is_timed = roles <= (IGNORED if source.start == PREVIOUS or source.end == NEXT else MARKER)
-    timing = read_timing(table, np.flatnonzero(is_timed), roles == BOUT, source)
+    timing = read_timing(table, np.flatnonzero(is_timed), roles == BOUT, source, bool(given.export))
     layers = np.nan_to_num(read_numbers(table, source.layer)) if source.layer else None
     found = []
     for whose, group in given.groups(table, timing.time.us):

@@ -6,14 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kappa_cli.errors import InputError, did_you_mean
+from kappa_cli.read.account import FileAccount
 from kappa_cli.read.annotations import Annotations, Whose
 from kappa_cli.read.rows import Input
-from kappa_cli.read.tables.table import Rows, Table, positions
-from kappa_cli.read.times.calendar import anchor, settle
+from kappa_cli.read.tables.table import Place, Rows, Table, positions
+from kappa_cli.read.times.calendar import anchor, refuse_autumn, settle
 from kappa_cli.read.times.parse import SECOND, Kind, Times, parse_times, time_texts
 from kappa_cli.study.labels import BLANKS, match_labels
-from kappa_cli.study.source import EpochSource, Source
+from kappa_cli.study.source import EpochSource
+from kappa_cli.study.units import format_duration
 
+MOST_SET_BACK = 0.05
+"""Of the rows: more steps back than this are no clock's."""
 SAME_TIME_CURES = {
     "local": " If the clocks went back that night, declare data.timezone.",
     "clock": " If the recording passes a day or a change of the clocks, give the dates too.",
@@ -33,7 +37,7 @@ def read_epochs(given: Input[EpochSource], warnings: list[str]) -> Iterator[Anno
         labels: dict[str, str | None] = {whose.observer or name: column for name, column in columns.items()}
         own = source.of_observer(next(iter(labels)))
         if times:
-            start, kind, rows = in_order(times, rows, whose, own, table)
+            start, kind, rows = in_order(times, rows, whose, own, table, given.account)
         else:
             start, kind = anchor(_sequence_times(given, table, rows), *whose[:2], own, table.among(rows))
         yield Annotations(*whose[:2], labels, table, rows, start, kind, own, given.account)
@@ -96,25 +100,62 @@ def _columns_of_ratings(
 
 
 def in_order(
-    times: Times, rows: Rows, whose: Whose, source: Source, table: Table
+    times: Times, rows: Rows, whose: Whose, source: EpochSource, table: Table, account: FileAccount
 ) -> tuple[NDArray, Kind, Rows]:
     """One recording's times in order, their kind, and their rows. Two rows may not share a time."""
     place = table.among(rows)
     start, kind = anchor(
         settle(Times(times.us[rows], times.kind), source.zone, place), *whose[:2], source, place
     )
-    if not (start[1:] > start[:-1]).all():
-        order = np.argsort(start, kind="stable")
-        start, rows = start[order], positions(rows)[order]
-        if len(same := np.flatnonzero(start[1:] == start[:-1])):
-            raise InputError(
-                f"two rows have the same subject ({whose.subject}), observer and time ({len(same):,} such "
-                "for this subject).",
-                place=f"{table.place(rows[same[0]])} and {table.line(rows[same[0] + 1])}",
-                cure="If a column tells nights or visits apart, name it in data.recording, or pick one with "
-                f"data.where. If a row is repeated, delete it.{SAME_TIME_CURES.get(kind, '')}",
-            )
+    if (start[1:] > start[:-1]).all():
+        return start, kind, rows
+    order = np.argsort(start, kind="stable")
+    if step := _step_if_set_back(start, start[order]):
+        start, kept = _after_set_back(start, step, source, kind, place)
+        account.drop("repeated after the clock was set back", np.count_nonzero(~kept))
+        return start[kept], kind, positions(rows)[kept]
+    start, rows = start[order], positions(rows)[order]
+    if len(same := np.flatnonzero(start[1:] == start[:-1])):
+        raise InputError(
+            f"two rows have the same subject ({whose.subject}), observer and time ({len(same):,} such "
+            "for this subject).",
+            place=f"{table.place(rows[same[0]])} and {table.line(rows[same[0] + 1])}",
+            cure="If a column tells nights or visits apart, name it in data.recording, or pick one with "
+            f"data.where. If a row is repeated, delete it.{SAME_TIME_CURES.get(kind, '')}",
+        )
     return start, kind, rows
+
+
+def _step_if_set_back(start: NDArray[np.int64], ordered: NDArray[np.int64]) -> int:
+    """The usual step, if the times seldom go back, never to their beginning, and run on over earlier ones."""
+    steps = np.diff(start)
+    step, back = int(np.median(steps)), steps <= 0
+    runs_on = not back[-1] and (steps[1:][back[:-1]] < 1.5 * step).all()  # unlike a mistyped time
+    repeats = start[1:].min() > start[0] and np.diff(ordered).min() < 0.6 * step
+    return step if runs_on and repeats and back.mean() <= MOST_SET_BACK else 0
+
+
+def _after_set_back(
+    start: NDArray[np.int64], step: int, source: EpochSource, kind: Kind, place: Place
+) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """The times, and the rows to keep."""
+    steps = np.diff(start)
+    if source.set_back == "run_on":
+        return start + np.append(0, np.where(steps > 0, 0, step - steps).cumsum()), np.ones(len(start), bool)
+    if source.set_back == "later_wins":
+        earliest_after = np.minimum.accumulate(start[::-1])[-2::-1]
+        return start, np.append(earliest_after - start[:-1] > 0.6 * step, True)
+    row = int((steps <= 0).argmax())
+    if kind == "local":
+        refuse_autumn(start[row + 1], place, row + 1)
+    raise InputError(
+        f"the rows from here repeat {format_duration((step - steps[row]) / SECOND)} of those before.",
+        place=place(row + 1),
+        key="data.set_back",
+        cure="If the clock was set back, write 'set_back: run_on'. If the rows are copies, or the later ones "
+        "replace the earlier, write 'set_back: later_wins'. If a column tells nights or visits apart, name "
+        "it in data.recording.",
+    )
 
 
 def _sequence_times(given: Input, table: Table, rows: Rows) -> Times:

@@ -1,6 +1,7 @@
 """What the reader of a program's own format returns."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import pandas as pd
 
@@ -27,5 +28,7 @@ class Export:
     apart: tuple[str, ...] = ()
     """Columns, such as the animal, whose values must not be laid over one another."""
     warnings: tuple[str, ...] = ()
+    began: datetime | None = None
+    """If its timestamps are counted on from this moment, and so never follow daylight saving."""
     starts_recording: bool = False
     """Whether `window_start` is the moment from which other files of the recording count their seconds."""

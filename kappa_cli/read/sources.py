@@ -17,6 +17,7 @@ from kappa_cli.read.formats import find_reader
 from kappa_cli.read.limits import check_size
 from kappa_cli.read.rows import Input, Roster
 from kappa_cli.read.tables.table import NoRows, Table, require_file
+from kappa_cli.read.times.calendar import offset_at
 from kappa_cli.study.labels import match_labels
 from kappa_cli.study.source import SourceKeys, Window
 from kappa_cli.study.study import Study
@@ -115,6 +116,8 @@ def _with_defaults(keys: SourceKeys, file: RatingFile, export: Export) -> tuple[
     fixed |= {"end_inclusive": False, "start_stop": None}
     if shape != "sequence" and export.rows["start"].dtype.kind != "O":
         fixed |= {"time_unit": None, "time_format": "elapsed"}  # not those inherited from a table beside it
+    if export.began and (zone := keys.of_observer(file.observer).zone):
+        fixed["timezone"] = offset_at(export.began, zone)
     return keys.model_copy(
         update={key: value for key, value in defaults.items() if key not in said} | fixed
     ), file

@@ -1,6 +1,8 @@
 """When each bout starts and ends, in whichever way its rows say so. Bouts are half-open."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 
 from kappa_cli.errors import InputError
 from kappa_cli.read.tables.table import Place, Table
-from kappa_cli.read.times.calendar import clocks_changed, settle
+from kappa_cli.read.times.calendar import ask_for_zone, clocks_changed, refuse_autumn, settle
 from kappa_cli.read.times.parse import (
     DAY,
     HOUR,
@@ -69,6 +71,8 @@ class Timing:
     time: Times
     """Of the start; or of the end, where each bout starts as the last one ends."""
     length: NDArray[np.int64]
+    is_export: bool
+    """The ends in a program's own format come from durations, and are no readings of a clock."""
 
     def spans(self, rows: Positions, source: BoutSource) -> Spans:
         """One observer's bouts of one recording, across midnight and changes of the clocks."""
@@ -80,8 +84,10 @@ class Timing:
         if source.start == PREVIOUS and source.duration:
             return Spans(rows, np.cumsum(length) - length, np.cumsum(length), "elapsed")
         if time.kind == "local" and not source.zone:
-            _refuse_repeated_hour(time.us, place)
-        if time.kind == "local" and source.end and length.any():
+            _refuse_repeated_hour(time.us, length, place)
+            if not self.is_export and (source.fills_gaps or not source.duration):
+                _refuse_unseen_change(time.us, length, place)
+        if time.kind == "local" and source.end and not self.is_export and length.any():
             return Spans(
                 rows, *_settle_both(time.us, time.us + length, source.zone, self.table.among(rows.repeat(2)))
             )
@@ -97,7 +103,9 @@ class Timing:
         return Spans(rows, np.append(us[0], us[:-1]), us, kind)
 
 
-def read_timing(table: Table, timed: Positions, is_bout: NDArray[np.bool_], source: BoutSource) -> Timing:
+def read_timing(
+    table: Table, timed: Positions, is_bout: NDArray[np.bool_], source: BoutSource, is_export: bool
+) -> Timing:
     """Only the `timed` rows are parsed, and only bouts need an end."""
     starts, ends = time_columns(source)
     us, length = np.zeros((2, len(table.frame)), np.int64)
@@ -113,7 +121,7 @@ def read_timing(table: Table, timed: Positions, is_bout: NDArray[np.bool_], sour
             _refuse_negative(table, rows[(length[rows] < 0) & is_bout[rows]], kind, source)
     if source.end_inclusive and source.end:
         length += round((source.time_unit or 1) * SECOND)
-    return Timing(table, Times(us, kind), length)
+    return Timing(table, Times(us, kind), length, is_export)
 
 
 def _refuse_unfinished(table: Table, is_bout: NDArray, blank: NDArray, source: BoutSource) -> None:
@@ -164,20 +172,21 @@ def _settle_both(
     return start, end, kind
 
 
-def _refuse_repeated_hour(us: NDArray[np.int64], place: Place) -> None:
-    back = np.flatnonzero(np.diff(us) < 0) + 1
-    if (
-        len(back) == 1
-        and us[back[0] - 1] - (again := us[back[0]]) < HOUR
-        and clocks_changed(again, again + HOUR)
-    ):
-        raise InputError(
-            "the times go back here, in an hour that comes twice as daylight saving ends.",
-            place=place(int(back[0])),
-            key="data.timezone",
-            cure="Declare the zone, such as 'timezone: Europe/Amsterdam', or UTC if the clocks did "
-            "not change.",
-        )
+def _refuse_repeated_hour(us: NDArray[np.int64], length: NDArray[np.int64], place: Place) -> None:
+    """The starts go back once, or a bout starts an hour before the last one ends."""
+    steps = np.diff(us)
+    back = (steps < 0) & (steps > -HOUR)
+    for row in np.flatnonzero((back & (back.sum() == 1)) | (np.abs(steps - length[:-1] + HOUR) <= SECOND)):
+        refuse_autumn(us[row + 1], place, int(row) + 1)
+
+
+def _refuse_unseen_change(us: NDArray[np.int64], length: NDArray[np.int64], place: Place) -> None:
+    """A bout or a pause across a change of the clocks is an hour too long or too short, and shows no sign."""
+    edges = np.sort(np.append(us, us + length))
+    if clocks_changed(edges[0], edges[-1]):
+        after = edges[bisect_left(edges, True, key=partial(clocks_changed, edges[0]))]
+        row = int(np.argmax((us == after) | (us + length == after)))
+        raise ask_for_zone("in some countries the clocks changed about this time.", place(row))
 
 
 def _paired(table: Table, marks: Spans, source: BoutSource) -> Spans:

@@ -191,6 +191,8 @@ class EpochSource(Source):
     """The column of the time at which each epoch starts, or [date column, time column]."""
     columns: dict[Text, Text] = Field(default_factory=dict)
     """In a wide file, the column of each observer that is not named after it."""
+    set_back: Literal["run_on", "later_wins"] | None = None
+    """Where a clock was set back: run_on to go on from the rows before, later_wins to drop those repeated."""
 
     def faults(self) -> Iterator[str]:
         if self.shape != "epochs" and not self.epoch:

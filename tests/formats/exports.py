@@ -245,7 +245,7 @@ def apple_zip(bouts):
 def actiware(bouts):
     """In German, as Windows saves it."""
     rows = [
-        (number + 1, f"{at(number * 30):%d.%m.%Y;%H:%M:%S}", "12", "0,01", label, "AKTIV", "")
+        (number + 1, number * 30, f"{at(number * 30):%d.%m.%Y;%H:%M:%S}", "12", "0,01", label, "AKTIV", "")
         for number, label in enumerate(by_epoch(bouts))
     ]
     return lines(
@@ -253,7 +253,7 @@ def actiware(bouts):
         '"Identität:";"x"',
         '"Zeile";"Datum";"Zeit";"Markierung";"Intervallstatus";',
         '"1";"04.03.2024";"23:00:00";"Markierung!";"AKTIV";',
-        '"Zeile";"Datum";"Zeit";"Aktivität";"Weißes Licht";"Schlaf/Wach";"Intervallstatus";',
+        '"Zeile";"Sekunden";"Datum";"Zeit";"Aktivität";"Weißes Licht";"Schlaf/Wach";"Intervallstatus";',
         "",
         *rows,
         separator=";",

@@ -26,5 +26,6 @@ def start(folder, *files, **answers):
 def kappas(study):
     """By pair and category."""
     run("inspect", study)
-    table = pd.read_csv(io.StringIO(run("agree", study, "--format", "csv").stdout)).fillna({"category": ""})
+    text = run("agree", study, "--format", "csv").stdout
+    table = pd.read_csv(io.StringIO(text), dtype={"category": "str"}).fillna({"category": ""})
     return table[table.statistic == "kappa"].set_index(["raters", "category"]).estimate.to_dict()

@@ -1,6 +1,6 @@
 import json
 import shutil
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -119,6 +119,22 @@ def test_other_kinds_of_time_beside_edf(tmp_path, write, answers, merged):
     save(tmp_path / f"other{WRITERS[write][1]}", written(write, night(0, 0.2)))
     study, asked = start(tmp_path, **answers)
     assert (asked, whole(study)) == (set(answers), direct(*np.take(merged, [night(0), night(0, 0.2)])))
+
+
+@pytest.mark.parametrize("write", [exports.edf, exports.nsrr])
+@pytest.mark.parametrize("day", ["2024-03-30", "2024-10-26"])
+def test_a_recorder_counts_on_when_the_clocks_change(tmp_path, write, day):
+    began, codes = datetime.fromisoformat(f"{day} 22:30"), night(0, epochs=960)
+    bouts = as_bouts(codes, WRITERS[write][2])
+    save(tmp_path / f"psg{WRITERS[write][1]}", write(bouts, began) if write is exports.edf else write(bouts))
+    times = pd.date_range(began, periods=960, freq="30s", tz="Europe/Amsterdam").tz_localize(None)
+    save(
+        tmp_path / "band.csv",
+        pd.DataFrame({"time": times, "stage": np.take(exports.STAGES, codes)}).to_csv(index=False),
+    )
+    study, asked = start(tmp_path)
+    assert (asked, whole(study)) == ({"timezone"}, 1)
+    assert len(load_study_data(load_study(study)).ratings.time) == 960
 
 
 def test_numbered_stages_are_left_to_the_user(tmp_path, root):

@@ -273,7 +273,19 @@ def test_no_all_clear_without_power():
     first = np.array([np.arange(3600) // 1800, staged(0)[0]])
     assert "could not be checked: there are too few" in inspection_text(surveyed(first[:1], first[:1]))
     assert "could not be checked in 1 of 2 recordings" in inspection_text(surveyed(first, first))
-    assert "no lag, drift or jump beyond chance" in inspection_text(surveyed(first[1:], first[1:]))
+    assert "no lag or drift beyond chance, and no jump" in inspection_text(surveyed(first[1:], first[1:]))
+
+
+@pytest.mark.parametrize("by", [2, -3])
+def test_no_all_clear_where_a_jump_is_missed(by):
+    first = staged(0, 30, 960, bout=25)
+    second = np.where(staged(1, 30, 960, bout=3) == 0, staged(2, 30, 960, bout=3), first)
+    assert np.mean([lag.jump_testable for lag in surveyed(first, second, 30).lags]) > 0.1
+    second[:, 700:] = np.roll(second, by, axis=1)[:, 700:]
+    found = surveyed(first, second, 30)
+    assert any(lag.testable and not lag.convincing for lag in found.lags)
+    assert not any(lag.jump_testable and not lag.convincing for lag in found.lags)
+    assert "for jumps in" in inspection_text(found)
 
 
 @pytest.mark.parametrize(("bout", "span"), [(2, 5), (40, 80)])

@@ -92,6 +92,40 @@ def test_bouts_that_go_back_with_the_clocks_in_autumn(tmp_path):
     assert (np.flatnonzero(np.diff(values) > 0) + 1).tolist() == [1800, 6000, 7800, 11_400]
 
 
+@pytest.mark.parametrize(("day", "hours"), [("2024-03-31", 5), ("2024-10-27", 7)])
+def test_a_bout_across_a_change_of_the_clocks(tmp_path, day, hours):
+    spans = (("00:00", "01:00", 0), ("01:00", "05:00", 1), ("05:00", "06:00", 0))
+    text = bouts(*(f"{who},{day} {a},{day} {b},{what}" for who in "AB" for a, b, what in spans))
+    keys = BOUTS | {"uncoded": "missing", "window": None, "epoch": "1h", "interval": "1h"}
+    error = refusal(tmp_path, text, **keys)
+    assert totals(load(tmp_path, text, **keys | offered(error, "timezone"))) == (hours, 0)
+    assert totals(load(tmp_path, text, **keys | offered(error, "timezone", 1))) == (6, 0)
+    assert totals(load(tmp_path, text.replace(day, "2024-06-01"), **keys)) == (6, 0)
+
+
+@pytest.mark.parametrize("by", [30, 45, 120])
+def test_a_clock_that_is_set_back(tmp_path, by):
+    times = 30 * np.arange(200)
+    files = {
+        "A/s.csv": single(times, NOISE[:200]),
+        "B/s.csv": single(times - by * (times >= 3000), NOISE[:200]),
+    }
+    error = refusal(tmp_path, files, **PER_OBSERVER)
+    assert error.place.endswith("line 102")
+    assert totals(load(tmp_path, files, **PER_OBSERVER | offered(error, "set_back"))) == (200, 0)
+    dropped = load(tmp_path, files, **PER_OBSERVER | offered(error, "set_back", 1)).account.sources[0].dropped
+    assert dropped["repeated after the clock was set back"] == -(-by // 30)
+
+
+def test_rows_shared_by_two_recordings_are_counted_once(tmp_path):
+    times = pd.date_range("2024-05-01 22:00", periods=300, freq="30s")
+    rated = np.where(np.arange(300) // 10 == 12, "", NOISE[:300])
+    files = {"A1.csv": single(times[:150]), "A2.csv": single(times[100:250]), "B.csv": single(times, rated)}
+    sources = [{"file": "A{recording}.csv", "observer_name": "A"}, {"file": "B.csv", "observer_name": "B"}]
+    account = load(tmp_path, files, sources=sources, subject_name="s", rating="r").account.sources[1]
+    assert account.dropped == {"no rating": 10, "no partner rated that time": 50}
+
+
 @pytest.mark.parametrize(("by", "at"), [(-7, "100s"), (7, "100"), (7, "00:01:40")])
 def test_a_declared_jump(tmp_path, by, at):
     own = np.r_[NOISE[:100], NOISE[100 + by : 200 + by]]

@@ -80,7 +80,7 @@ def test_daylight_saving(tmp_path, day, epochs):
 @pytest.mark.parametrize(
     ("times", "keys", "message"),
     [
-        (night("2024-10-27").tz_localize(None), {}, "line 122 and line 242.*data.timezone"),
+        (night("2024-10-27").tz_localize(None), {}, "line 242: data.timezone"),
         (["2024-03-31 01:59:30", "2024-03-31 02:00:00"], AMSTERDAM, "line 3.*does not exist"),
         (["2024-10-27 01:59:30", "2024-10-27 02:00:00"], AMSTERDAM, "line 3.*comes twice"),
         (["7-3-2016", "8-3-2016"], {}, "day or the month first.*%d-%m-%Y"),

@@ -22,6 +22,8 @@ MAX_SPELLINGS = 10 * MAX_CATEGORIES
 MOST_GRADES = 11
 """A scale from 0 to 10. More different numbers than this are often measurements."""
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
+FILLER = re.compile(r"-?([789])\1*")
+"""Such as 9 or 88, which surveys put far beyond their scale for 'no answer'."""
 LIST_THEM = "list all categories as 'categories', or as 'order' if they run from low to high"
 
 Used = dict[str, dict[str, str]]
@@ -193,7 +195,7 @@ def _strays(used: Used) -> set[str]:
     """Labels that would change every coefficient if a slip or a mark for 'no rating' passed as a category."""
     users = Counter(key for labels in used.values() for key in labels)
     shared = {key for key, raters in users.items() if raters > 1}
-    strays = {key for key in users if _means_no_rating(key, users.keys(), key in shared)}
+    strays = {key for key in users if _means_no_rating(key, users.keys())}
     on_a_scale = all(map(NUMBER.fullmatch, shared)) or any(
         shared == set(pair) for pair in POSITIVE_OF.items()
     )
@@ -202,15 +204,15 @@ def _strays(used: Used) -> set[str]:
     return strays
 
 
-def _means_no_rating(key: str, all_keys: Collection[str], shared: bool) -> bool:
+def _means_no_rating(key: str, all_keys: Collection[str]) -> bool:
     if not NUMBER.fullmatch(key):
         opposite = (key == "-" and "+" in all_keys) or (key == "none" and len(all_keys) == 2)
         return looks_missing(key) and not opposite
     numbers = [float(other) for other in all_keys if other != key and NUMBER.fullmatch(other)]
-    if key == "-1":  # the only negative code, unless the scale is -1, 0, 1
-        return (
-            len(all_keys) > 2 and min(numbers, default=0) >= 0 and (max(numbers, default=2) > 1 or not shared)
-        )
+    if key == "-1":  # as the only negative code; -1 and 1 alone are no and yes
+        return len(all_keys) > 2 and min(numbers, default=0) >= 0
+    if FILLER.fullmatch(key) and numbers and abs(float(key)) > max(map(abs, numbers)) + 3:
+        return True
     return looks_missing(key) and all(abs(float(key) - other) > 1 for other in numbers)
 
 

@@ -28,12 +28,13 @@ ANSWERS = {
     "end_inclusive": (True, False),
     "id_case": ("keep", "ignore"),
     "overlap": ("shorter", "later", "earlier"),
+    "set_back": ("run_on", "later_wins"),
     "start_time": ("2024-03-31 22:30:00",),
     "time_format": (),
     "timezone": ("Europe/Amsterdam", "America/New_York"),
 }
 """The keys for which reading may ask, with answers to offer."""
-OF_ONE_SOURCE = ("date", "end_inclusive", "start_time", "time_format")
+OF_ONE_SOURCE = ("date", "end_inclusive", "set_back", "start_time", "time_format")
 OVERLAPPING = Key("exclusive", False, "these go on at once, so each is compared on its own")
 SLIPS = 0.2
 """Of a category's time: more of it beside another is no slip of the keys."""

@@ -14,6 +14,7 @@ from kappa_cli.study.units import format_duration
 UNDEFINED = "Kappa is undefined: both observers gave one and the same rating throughout."
 CHANCE = "Chance could have produced this lag."
 UNTESTED = "Too few transitions, or too little agreement, for a lag to show."
+MAY_JUMP = "A jump cannot be ruled out."
 OVERLAPPING = "Codes may overlap, so agreement and kappa are pooled over the codes here, to check the clocks."
 MOST_PAIRS_IN_FULL = 10
 
@@ -96,7 +97,8 @@ def _lag_note(lag: RecordingLag | None) -> str:
     if lag is None or not lag.testable:
         return UNTESTED
     if not lag.convincing:
-        return CHANCE if lag.lag_s or lag.drift_s_per_h or lag.jumps else ""
+        notes = [CHANCE] * bool(lag.lag_s or lag.drift_s_per_h or lag.jumps)
+        return " ".join(notes + [MAY_JUMP] * (not lag.jump_testable))
     jumps = [f"by {jump.by_s:+.6g} s at {_length(jump.at_s)}" for jump in lag.jumps]
     return f"The lag jumps {listed(jumps)}." if jumps else ""
 
@@ -139,19 +141,24 @@ def clock_summary(inspection: Inspection) -> str:
     if not inspection.profiles:
         return "Clocks cannot be checked from ready-made counts."
     compared = {(one.pair, one.subject, one.recording) for one in inspection.subjects}
-    tested = {(lag.pair, lag.subject, lag.recording) for lag in inspection.lags if lag.testable}
-    recordings, untested = ({key[1:] for key in keys} for keys in (compared, compared - tested))
-    late = {(lag.subject, lag.recording) for lag in inspection.lags if lag.convincing}
-    reason = "too few transitions, or too little agreement, for a lag to show"
-    if not tested:
-        return f"Clocks could not be checked: there are {reason}."
+    lags = {(lag.pair, lag.subject, lag.recording): lag for lag in inspection.lags if lag.testable}
+    untested = {key[1:] for key in compared - lags.keys()}
+    may_jump = {key[1:] for key, lag in lags.items() if not lag.jump_testable} - untested
+    late = {key[1:] for key, lag in lags.items() if lag.convincing}
+    reason = "too few transitions, or too little agreement"
+    if not lags:
+        return f"Clocks could not be checked: there are {reason}, for a lag to show."
     found = f"a lag, drift or jump beyond chance in {counted(len(late), 'recording')}"
-    if not untested:
-        return f"Clocks: {found if late else 'no lag, drift or jump beyond chance'}."
-    some_pair = " for some pair" * (len(inspection.pairs) > 1)
+    if not (untested or may_jump):
+        clear = "no lag or drift beyond chance, and no jump between the first quarter and the last"
+        return f"Clocks: {found if late else clear}."
+    of_all = f"of {counted(len({key[1:] for key in compared}), 'recording')}"
+    gaps = [f"in {len(untested):,} {of_all}"] * bool(untested)
+    gaps += [f"for jumps in {len(may_jump):,} {'more' if untested else of_all}"] * bool(may_jump)
+    cause = f"{'some pair has' if len(inspection.pairs) > 1 else 'there are'} {reason}"
     return (
-        f"Clocks could not be checked{some_pair} in {len(untested):,} of {len(recordings):,} recordings, "
-        f"which have {reason}. The check found {found if late else 'no fault in the rest'}."
+        f"Clocks could not be checked {', nor '.join(gaps)}: {cause}. Where it had the power, the check "
+        f"found {found if late else 'no fault'}."
     )
 
 

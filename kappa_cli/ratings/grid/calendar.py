@@ -7,7 +7,7 @@ import numpy as np
 
 from kappa_cli.errors import InputError
 from kappa_cli.ratings.coding import Coded
-from kappa_cli.read.times.calendar import clocks_changed, days_towards, to_local, to_utc
+from kappa_cli.read.times.calendar import clocks_changed, days_towards, offset_at, to_local, to_utc
 from kappa_cli.read.times.parse import DAY, HOUR, KIND_NAMES, SECOND, Kind
 
 SCALES = ("utc", "local", "clock", "elapsed")
@@ -27,6 +27,8 @@ def share_a_scale(parts: Sequence[Coded], notes: list[str]) -> None:
         if one.kind == "clock" and one is not lead and (zone or lead.kind != "utc"):
             days = _days_apart(one, lead, *(to_local(us, zone) if zone else us for us in extent))
             _move(one, partial(np.add, days), lead.kind)
+            if zone and one.zero is not None:  # counted on from its start, whatever the clocks did
+                zone = offset_at(np.datetime64(one.extent[0], "us").item(), zone)
             if zone:
                 _move(one, partial(to_utc, zone=zone, place=lambda _: one.table.name), lead.kind)  # noqa: B023
         elif one.kind == "elapsed" != lead.kind and lead.zero is not None:
@@ -102,7 +104,7 @@ def check_skipped_hour(parts: Sequence[Coded], warnings: list[str]) -> None:
 
 def _skipped_hour(part: Coded) -> int | None:
     """The first row after it."""
-    ends = part.start[:-1] + round(part.step) if part.end is None else part.end[:-1]
+    ends = part.start[:-1] + round(part.step) if part.end is None else np.maximum.accumulate(part.end)[:-1]
     slack = part.step / 4 if part.end is None else SECOND
     for row in np.flatnonzero(np.abs(part.start[1:] - ends - HOUR) <= slack) + 1:
         earlier, later = part.start[row - 1 : row + 1]

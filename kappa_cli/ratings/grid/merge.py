@@ -209,15 +209,16 @@ def _account_for(
             used |= (so_far[end] > so_far[first]) & (part.values[name] != MISSING)
     if used.all():
         return
-    left = np.flatnonzero(~used)
-    blank = np.logical_and.reduce([column[left] == MISSING for column in part.values.values()])
+    left = ~used
     reasons = {
-        "before the origin, or within skip": placed[0].row_last[left] < low,
-        "after the end, or the last break": placed[0].row_first[left] >= high,
-        "no rating": blank,
-        "no partner rated that time": np.ones(len(left), bool),
+        "before the origin, or within skip": placed[0].row_last < low,
+        "after the end, or the last break": placed[0].row_first >= high,
+        "no rating": np.logical_and.reduce([column == MISSING for column in part.values.values()]),
+        "no partner rated that time": ~used,
     }
-    part.account.keep(reasons)
+    for reason, rows in reasons.items():
+        part.drop(reason, np.flatnonzero(left & rows))
+        left &= ~rows
 
 
 def _covariate(

@@ -37,8 +37,9 @@ def scoring(
     times = {name: _on_clock(seconds, began) for name, seconds in columns.items()}
     tier = {"tier": np.where(staged, "stages", "events").astype(object)} if has_stages else {}
     rows = pd.DataFrame({name: cells.array for name, cells in rows.items()} | times | tier, rows.index)
+    dated = began if isinstance(began, datetime) else None
     if not has_stages:
-        return Export(rows, row_word, uncoded="negative", starts_recording=bool(length_s))
+        return Export(rows, row_word, uncoded="negative", began=dated, starts_recording=bool(length_s))
     return Export(
         rows,
         row_word,
@@ -46,6 +47,7 @@ def scoring(
         not_scored=tuple(label for label, stage in stages.items() if stage == NOT_SCORED),
         ignore=tuple(label for label, stage in stages.items() if stage is None),
         uncoded="missing",
+        began=dated,
         starts_recording=True,
     )
 

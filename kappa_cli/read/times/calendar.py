@@ -70,6 +70,19 @@ def clocks_changed(earlier: int, later: int) -> bool:
     return any(zone.utcoffset(first) != zone.utcoffset(last) for zone in _zones())
 
 
+def ask_for_zone(problem: str, place: str) -> InputError:
+    cure = (
+        "Declare the zone, such as 'timezone: Europe/Amsterdam', or 'timezone: UTC' if they did not change."
+    )
+    return InputError(problem, place=place, key="data.timezone", cure=cure)
+
+
+def refuse_autumn(again: int, place: Place, row: int) -> None:
+    """`again` is a local time to which a file's times go back."""
+    if clocks_changed(again - HOUR, again + HOUR):
+        raise ask_for_zone("the times go back here, as the clocks do when daylight saving ends.", place(row))
+
+
 def to_utc(us: NDArray[np.int64], zone: str, place: Place) -> NDArray[np.int64]:
     """Within the hour that autumn repeats, the order of the rows says which is which."""
     local = pd.DatetimeIndex(us.astype("datetime64[us]"))
@@ -87,6 +100,11 @@ def to_utc(us: NDArray[np.int64], zone: str, place: Place) -> NDArray[np.int64]:
         "if the device ignores daylight saving, declare a fixed one such as timezone: '+01:00'; "
         "each observer may have its own, as in timezone: {psg: Europe/Amsterdam, watch: '+01:00'}."
     )
+
+
+def offset_at(local: datetime, zone: str) -> str:
+    """As a zone that never changes, such as +01:00."""
+    return pd.Timestamp(local).tz_localize(zone, ambiguous=True, nonexistent="shift_backward").strftime("%:z")
 
 
 def to_local(us: int, zone: str) -> int:

@@ -11,7 +11,14 @@ from kappa_cli.read.formats.format import Format
 from kappa_cli.read.formats.scoring import USUAL_EPOCH_S, scoring
 from kappa_cli.read.formats.stages import NOT_SCORED
 
-MEANINGS = {"Movement|6": NOT_SCORED}
+MEANINGS = {
+    **dict.fromkeys(["Movement|6", "SRO:MovementTime", "SRO:UnscoredEpoch", "SRO:ArtifactEpoch"], NOT_SCORED),
+    **dict.fromkeys(["SRO:Wake", "SDO:WakeState"], "Wake"),
+    **dict.fromkeys(["SRO:RapidEyeMovement", "SDO:RapidEyeMovementSleep"], "REM"),
+    **{f"SRO:Stage{number}Sleep": f"N{min(number, 3)}" for number in (1, 2, 3, 4, 34)},
+    **{f"SDO:NonRapidEyeMovementSleep-N{number}": f"N{min(number, 3)}" for number in (1, 2, 3, 4)},
+}
+"""Older files take their names from an ontology, SRO or SDO."""
 
 
 def _read(path: Path) -> Export:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from itertools import dropwhile
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,7 @@ from kappa_cli.read.formats.documents import numbered_lines
 from kappa_cli.read.formats.format import Format, Sample
 from kappa_cli.read.tables.table import Table
 
-EPOCH = re.compile(rf'"?\d+"?\s*([,;\t])\s*"?{DATE}"?\s*\1\s*"?\d\d?:\d\d')
+EPOCH = re.compile(rf'"?\d+"?\s*([,;\t])(?:\s*"?\d+"?\s*\1)*\s*"?{DATE}"?\s*\1\s*"?\d\d?:\d\d')
 MEANINGS = {"0": "Sleep", "1": "Wake"}
 
 
@@ -24,7 +25,7 @@ def _recognises(sample: Sample) -> bool:
 def _read(path: Path) -> Export:
     lines = {at: line for at, line in numbered_lines(path).items() if line.strip(' \t,;"')}
     table, above = _epochs(path, lines)
-    _, date, time, *names = table.frame
+    date, time, *names = dropwhile(lambda name: table.frame[name].iloc[0].isdigit(), table.frame)
     rows = other_columns(table).assign(
         start=dated(table, date, time, None, set(re.findall(rf"\b{DATE}\b", above)))
     )
@@ -37,7 +38,7 @@ def _read(path: Path) -> Export:
 
 
 def _epochs(path: Path, lines: dict[int, str]) -> tuple[Table, str]:
-    """The last table, which has a line's number, a date and a time; and the text above it."""
+    """The last table, which has numbers such as the line's, a date and a time; and the text above it."""
     numbers = list(lines)
     heading = next(
         (at for at in reversed(range(len(numbers))) if _is_heading(lines[numbers[at]])), len(numbers)
