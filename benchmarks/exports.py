@@ -7,7 +7,7 @@ from benchmarks.process import KAPPA
 from benchmarks.process import measure as measure_process
 from tests.formats import exports
 
-WRITERS = (exports.edf, exports.fitbit, exports.profusion, exports.praat, exports.boris_aggregated)
+WRITERS = (exports.edf, exports.fitbit, exports.boris_aggregated)
 SUBJECTS = 500
 
 

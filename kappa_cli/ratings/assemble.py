@@ -23,20 +23,20 @@ from kappa_cli.ratings.watching import add_silent_observers
 from kappa_cli.read.account import Account
 from kappa_cli.read.files import natural_order
 from kappa_cli.read.limits import MAX_EPOCHS
-from kappa_cli.read.sources import inputs, read_annotations
+from kappa_cli.read.sources import Parsed, inputs, read_annotations
 from kappa_cli.read.times.parse import SECOND
 from kappa_cli.study.labels import name_key
 from kappa_cli.study.study import Study
 
 
-def read_ratings(study: Study, frame: pd.DataFrame | None = None) -> Ratings:
+def read_ratings(study: Study, frame: pd.DataFrame | None = None, parsed: Parsed | None = None) -> Ratings:
     """From the study's files, or from a data frame that stands in for its one file."""
     if study.data.all_sources[0].shape == "counts":
         raise InputError("This needs ratings by epoch, and the study holds ready-made counts.")
     account, faults = Account(), Faults([])
     codebook, covariates = Codebook(study.data), Covariates(study)
     parts: list[Coded] = []
-    for given in inputs(study, frame, covariates.sought_in_ratings, account, faults):
+    for given in inputs(study, frame, covariates.sought_in_ratings, account, faults, parsed):
         with faults.collect():
             if found := read_annotations(given, account.warnings):
                 parts += code_file(found, codebook, covariates)

@@ -186,8 +186,8 @@ def _window(table: Table, rows: Positions, spans: Spans, roles: NDArray, source:
     bounds, place = [], "data.window"
     for text, column in ((window.start, window.start_column), (window.end, window.end_column)):
         if column and len(rows):
-            cells, place = table.frame[column].iloc[rows], table.place(rows[0])
-            text = next(filter(None, cells), None)
+            cells, place = table.frame[column].array, table.place(rows[0])
+            text = next((cells[row] for row in rows if cells[row]), None)
             if (
                 text and len(spans.rows) and spans.kind == "elapsed"
             ):  # in the file's own unit and decimal mark

@@ -1,6 +1,6 @@
 """A study's sources in, annotations out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from kappa_cli.read.bouts import read_bouts
 from kappa_cli.read.epochs import read_epochs
 from kappa_cli.read.export import Export
 from kappa_cli.read.files import RatingFile, as_named, source_files
-from kappa_cli.read.formats import find_reader
+from kappa_cli.read.formats import find_format
 from kappa_cli.read.limits import check_size
 from kappa_cli.read.rows import Input, Roster
 from kappa_cli.read.tables.table import NoRows, Table, require_file
@@ -22,9 +22,17 @@ from kappa_cli.study.labels import match_labels
 from kappa_cli.study.source import SourceKeys, Window
 from kappa_cli.study.study import Study
 
+Parsed = Mapping[Path, Export | Table]
+"""Files that are read already, by their resolved paths."""
+
 
 def inputs(
-    study: Study, frame: pd.DataFrame | None, covariates: tuple[str, ...], account: Account, faults: Faults
+    study: Study,
+    frame: pd.DataFrame | None,
+    covariates: tuple[str, ...],
+    account: Account,
+    faults: Faults,
+    parsed: Parsed | None = None,
 ) -> Iterator[Input]:
     """Each of the study's files, or the data frame that stands in for its one file."""
     sources, roster = study.data.all_sources, Roster(study.raters)
@@ -42,7 +50,7 @@ def inputs(
                 file, file.path if frame is None else frame, source, study, roster, covariates, tally
             )
             with faults.collect():
-                yield _as_its_format(given)
+                yield _as_its_format(given, parsed.get(file.path.resolve()) if parsed else None)
             check_size("The study", sum(one.rows for one in account.sources))
 
 
@@ -60,15 +68,19 @@ def read_annotations(given: Input, warnings: list[str]) -> list[Annotations]:
     return found
 
 
-def _as_its_format(given: Input) -> Input:
+def _as_its_format(given: Input, parsed: Export | Table | None) -> Input:
     keys = given.source
+    if isinstance(parsed, Table):
+        given = replace(given, content=parsed)
     if not keys.may_be_export:
         return replace(given, source=keys.shaped())
-    if isinstance(path := given.content, Path) and (reader := find_reader(require_file(path), keys.format)):
-        export = reader(path)
+    export = parsed if isinstance(parsed, Export) else None
+    if not export and isinstance(path := given.content, Path):
+        export = known.read(path) if (known := find_format(require_file(path), keys.format)) else None
+    if export:
         header = tuple(map(str, export.rows.columns))
         keys, file = _with_defaults(keys, given.file, export)
-        table = Table(str(path), export.rows, header, row_word=export.row_word)
+        table = Table(str(file.path), export.rows, header, row_word=export.row_word)
         given = replace(given, file=file, content=table, export=export)
     elif not given.study.data.sources and (stray := keys.unsuited(keys)):
         raise InputError(

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kappa_cli.errors import InputError
@@ -54,7 +56,8 @@ def refuse(table: Table, rows: Positions, problem: str, cure: str) -> None:
 def is_blank(texts: pd.Series) -> NDArray[np.bool_]:
     if texts.dtype.kind != "O":
         return pd.isna(texts.array)
-    return (texts.isna() | texts.astype("str").str.lower().isin(BLANKS)).to_numpy()
+    lowered = pc.utf8_lower(pa.array(texts.astype("str")).fill_null(""))
+    return np.asarray(pc.is_in(lowered, pa.array(BLANKS)))
 
 
 def time_columns(source: BoutSource) -> tuple[tuple[str, ...], tuple[str, ...]]:

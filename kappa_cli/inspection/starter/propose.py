@@ -17,6 +17,7 @@ from kappa_cli.inspection.starter.sources import Group, gather, whose_keys
 from kappa_cli.ratings.assemble import read_ratings
 from kappa_cli.ratings.ratings import POSITIVE, Ratings
 from kappa_cli.read.files import some, source_files
+from kappa_cli.read.sources import Parsed
 from kappa_cli.study.labels import name_key
 from kappa_cli.study.source import Source
 from kappa_cli.study.study import Study
@@ -43,7 +44,8 @@ SLIPS = 0.2
 def propose(arguments: Sequence[Path], folder: Path, layout: dict[str, object]) -> Draft:
     """A study file to be kept in `folder`."""
     notes: list[str] = []
-    groups = gather(look_at(arguments, layout, notes), notes)
+    seen = look_at(arguments, layout, notes)
+    groups = gather(seen, notes)
     groups.sort(key=lambda one: not _is_reference(one, groups))
     labels = label_keys([group.content for group in groups])
     sources = [
@@ -65,7 +67,8 @@ def propose(arguments: Sequence[Path], folder: Path, layout: dict[str, object]) 
         may_overlap = any(one.content.fills_gaps for one in groups) and any(
             key.name == "categories" for key in sources[0]
         )
-        _try_out(draft, folder, may_overlap)
+        parsed = {one.path.resolve(): content for one in seen if (content := one.export or one.table)}
+        _try_out(draft, folder, parsed, may_overlap)
     _gather_shared(draft, folder)
     return draft
 
@@ -102,12 +105,12 @@ def _widen_windows(sources: list[list[Key]]) -> None:
         sources[:] = [[widest if key.name == "window" else key for key in keys] for keys in sources]
 
 
-def _try_out(draft: Draft, folder: Path, may_overlap: bool) -> None:
+def _try_out(draft: Draft, folder: Path, parsed: Parsed, may_overlap: bool) -> None:
     """Reads the files with the first of all choices, and adds a line for whatever reading asks."""
     draft.shared += [OVERLAPPING] * may_overlap
     for _ in range(len(ANSWERS) + len(draft.sources[:10])):
         try:
-            ratings = read_ratings(_as_study(draft, folder))
+            ratings = read_ratings(_as_study(draft, folder), parsed=parsed)
         except ValidationError:
             break  # some choice has nothing that could stand in for it
         except InputError as error:

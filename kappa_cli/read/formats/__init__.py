@@ -2,12 +2,10 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from kappa_cli.errors import InputError, did_you_mean
-from kappa_cli.read.export import Export
 from kappa_cli.read.formats.format import Format, Sample
 from kappa_cli.read.formats.unread import refuse_unread
 from kappa_cli.study.labels import name_key
@@ -33,8 +31,3 @@ def find_format(path: Path, declared: str | None = None) -> Format | None:
         return found
     refuse_unread(sample)
     return named[-1] if declared else None
-
-
-def find_reader(path: Path, declared: str | None) -> Callable[[Path], Export] | None:
-    found = find_format(path, declared)
-    return found.read if found else None

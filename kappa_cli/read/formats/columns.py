@@ -42,10 +42,11 @@ def nothing_seen(*columns: str) -> Export:
     return Export(rows, uncoded="negative")
 
 
-def other_columns(table: Table, *used: str | None) -> pd.DataFrame:
-    """Without these, or any that would be taken for one of the columns of an `Export`."""
+def export_rows(table: Table, *used: str | None, **own: object) -> pd.DataFrame:
+    """A reader's `own` columns, and the others that are not `used` and would not be taken for those."""
     reserved = {"start", "end", "label", "subject", "recording", "observer", "layer"}
-    return table.frame[[name for name in table.frame if name not in used and name not in reserved]]
+    kept = {name: cells.array for name, cells in table.frame.items() if name not in {*used, *reserved}}
+    return pd.DataFrame(kept | own, table.frame.index, copy=False)
 
 
 def from_lines(path: Path, lines: dict[int, str], pattern: re.Pattern[str], form: str) -> pd.DataFrame:

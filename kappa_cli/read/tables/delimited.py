@@ -16,10 +16,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from pandas.api.extensions import ExtensionArray
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions
 
 from kappa_cli.errors import InputError
 from kappa_cli.read.limits import MAX_RAGGED_ROWS, check_size
+from kappa_cli.read.tables.categorical import categorical
 from kappa_cli.read.tables.header import COMMENT
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -59,6 +61,13 @@ def not_text(path: object, encoding: str | None) -> InputError:
     )
 
 
+def _as_pandas(column: pa.ChunkedArray) -> ExtensionArray:
+    if column.type != LABELS:
+        return pd.array(column, "str")
+    cells = column.combine_chunks()
+    return categorical(cells.indices.to_numpy(), cells.dictionary.to_pylist())
+
+
 @dataclass(frozen=True)
 class Delimited:
     path: Path
@@ -92,7 +101,7 @@ class Delimited:
             mended = pa.table({at: [row[int(at)] for row in rows] for at in kinds}, table.schema)
             even = np.delete(np.arange(len(table) + len(rows)), list(ragged))
             table = pa.concat_tables([table, mended]).take(np.argsort(np.append(even, list(ragged))))
-        cells = {name: table[str(at)].to_pandas().array for name, at in positions.items()}
+        cells = {name: _as_pandas(table[str(at)]) for name, at in positions.items()}
         frame = pd.DataFrame(cells, range(above + 1, above + 1 + len(table)), copy=False)
         if self.commented:
             frame = frame[~table["0"].to_pandas().astype("str").str.match(COMMENT).to_numpy()]

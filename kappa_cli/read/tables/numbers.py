@@ -5,11 +5,14 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kappa_cli.errors import InputError
 from kappa_cli.read.tables.table import Place, Table
 from kappa_cli.study.labels import BLANKS, normalise_label
+
+EMPTY = pa.array(["", "NA"], pa.large_string())
 
 
 def parse_numbers(texts: pd.Series, decimal: str | None, place: Place) -> NDArray[np.float64]:
@@ -76,12 +79,11 @@ def read_numbers(table: Table, column: str, missing: Collection[str] = BLANKS) -
     def place(position: int) -> str:
         return table.place(position if codes is None else np.argmax(codes == position))
 
-    blank = np.array(texts.isin(["", "NA"]) if texts.dtype.kind == "O" else texts.isna())
-    numbers = parse_numbers(
-        texts.mask(blank, "0") if texts.dtype.kind == "O" else texts, table.decimal, place
-    )
-    odd = np.isnan(numbers) & ~blank
-    blank[odd] = texts[odd].isin([text for text in texts[odd].unique() if normalise_label(text) in missing])
+    blank = np.array(pc.is_in(pa.array(texts), EMPTY) if texts.dtype.kind == "O" else texts.isna())
+    filled = texts.mask(blank, "0") if blank.any() and texts.dtype.kind == "O" else texts
+    numbers = parse_numbers(filled, table.decimal, place)
+    if (odd := np.isnan(numbers) & ~blank).any():
+        blank[odd] = texts[odd].isin([one for one in texts[odd].unique() if normalise_label(one) in missing])
     if (odd & ~blank).any():
         position = int((odd & ~blank).argmax())
         raise InputError(

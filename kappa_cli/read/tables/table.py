@@ -10,11 +10,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from kappa_cli.errors import InputError, did_you_mean
 from kappa_cli.read.limits import check_size
 from kappa_cli.read.tables import workbook
+from kappa_cli.read.tables.categorical import categorical
 from kappa_cli.read.tables.delimited import Delimited, find_encoding, not_text, open_stream, open_text
 from kappa_cli.read.tables.header import (
     COMMENT,
@@ -31,6 +34,7 @@ from kappa_cli.study.layout import Layout
 SAMPLE_CHARACTERS = (32_768, 500_000, 8_000_000)
 """How much of a text is searched for its header: more only where less will not do."""
 WORKBOOK_TOP = 20_000
+TEXT = pd.StringDtype(na_value=np.nan)
 Rows = slice | NDArray[np.intp]
 Place = Callable[[int], str]
 """Names the file and line of the value at a position."""
@@ -105,9 +109,8 @@ def read_table(
     try:
         if isinstance(file, Table):
             chosen = wanted.find(file.header, file.name)
-            table = replace(
-                file, frame=file.frame.iloc[:, list(chosen.values())].set_axis(list(chosen), axis=1)
-            )
+            cells = {name: file.frame[file.header[at]].array for name, at in chosen.items()}
+            table = replace(file, frame=pd.DataFrame(cells, file.frame.index, copy=False))
         elif isinstance(file, pd.DataFrame):
             table = _from_frame(file, wanted)
         elif (path := require_file(Path(file))).suffix.lower() in (".parquet", ".pq"):
@@ -212,21 +215,18 @@ def _read_parquet(path: Path, wanted: Wanted) -> Table:
         return Table(str(path), pd.DataFrame(cells, range(1, file.metadata.num_rows + 1)), tuple(names))
 
 
-def _as_labels(column: pd.Series) -> pd.Categorical:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        codes, values = column.array.codes, column.array.categories
-    else:
-        try:
-            codes, values = pd.factorize(column)
-        except TypeError:
-            raise InputError(f"The column '{column.name}' holds lists. Give one value a cell.") from None
-    texts = [_bare(workbook.cell_text(value)) for value in values.tolist()]
+def _as_labels(cells: ExtensionArray, name: object) -> pd.Categorical:
+    try:
+        is_coded = isinstance(cells, pd.Categorical)
+        codes, values = (cells.codes, cells.categories) if is_coded else cells.factorize()
+    except TypeError:
+        raise InputError(f"The column '{name}' holds lists. Give one value a cell.") from None
     # A missing value has the code -1, and so takes the last entry.
-    has_missing = bool(codes.min() < 0)
-    recoded, labels = pd.factorize(np.array(texts + [""] * has_missing, dtype=object))
-    if len(labels) != len(values) or has_missing:
-        codes = recoded.astype(np.int32)[codes]
-    return pd.Categorical.from_codes(codes, pd.Index(labels, dtype="str"), validate=False)
+    texts = [_bare(workbook.cell_text(value)) for value in values.tolist()] + [""] * bool(codes.min() < 0)
+    if len(set(texts)) == len(texts) == len(values):
+        return categorical(codes, texts)
+    recoded, labels = pd.factorize(np.array(texts, dtype=object))
+    return categorical(recoded.astype(np.int32)[codes], labels)
 
 
 def _bare(text: str) -> str:
@@ -235,35 +235,39 @@ def _bare(text: str) -> str:
     return bare[1:-1].strip() if text.startswith(' "') and bare.endswith('"') else bare
 
 
-def _as_plain(column: pd.Series) -> ArrayLike:
-    if column.dtype.kind in "iufmM":
-        return column.array
-    return column.astype("str").fillna("").str.strip().array
+def _as_plain(cells: ExtensionArray) -> ExtensionArray:
+    if cells.dtype.kind in "iufmM":
+        return cells
+    return pd.array(pc.utf8_trim_whitespace(pa.array(cells.astype(TEXT)).fill_null("")), "str")
 
 
-def _rows_equal(frame: pd.DataFrame, texts: Sequence[str]) -> NDArray[np.bool_]:
+def _rows_equal(columns: Sequence[ExtensionArray], texts: Sequence[str]) -> NDArray[np.bool_]:
     """The rows whose cells are these texts. Categories rule most tables out without a pass over the rows."""
-    pairs = list(zip((column for _, column in frame.items()), texts, strict=True))
-    if any(column.dtype == "category" and text not in column.array.categories for column, text in pairs):
+    pairs = list(zip(columns, texts, strict=True))
+    if any(isinstance(cells, pd.Categorical) and text not in cells.categories for cells, text in pairs):
         return np.zeros(0, bool)
-    same = [
-        column == text if column.dtype.kind == "O" else column.isna() & (not text) for column, text in pairs
-    ]
-    return np.logical_and.reduce([column.to_numpy(bool) for column in same])
+    same = [cells == text if cells.dtype.kind == "O" else cells.isna() & (not text) for cells, text in pairs]
+    return np.logical_and.reduce(same)
 
 
 def _tidy(table: Table, plain: Collection[str], keep_empty: bool) -> Table:
-    if len(table.frame):
-        columns = {name: _as_plain(c) if name in plain else _as_labels(c) for name, c in table.frame.items()}
-        frame = pd.DataFrame(columns, index=table.frame.index, copy=False)
-        table = replace(table, frame=frame, first_row=int(frame.index[0]))
-        if not keep_empty and (empty := _rows_equal(frame, [""] * len(columns))).any():
-            table = replace(table.without(empty, "empty row"), first_empty=int(frame.index[empty.argmax()]))
+    if not len(table.frame):
+        raise NoRows(table.name)
+    columns = {
+        name: _as_plain(cells.array) if name in plain else _as_labels(cells.array, name)
+        for name, cells in table.frame.items()
+    }
+    frame = pd.DataFrame(columns, index=table.frame.index, copy=False)
+    table = replace(table, frame=frame, first_row=int(frame.index[0]))
+    if not keep_empty and (empty := _rows_equal(list(columns.values()), [""] * len(columns))).any():
+        table = replace(table.without(empty, "empty row"), first_empty=int(frame.index[empty.argmax()]))
     # Only times or numbers prove that a row is no data: raters A and B may well give grades A and B.
     if set(plain) & set(table.frame) and len(table.frame) and table.header[0] != "1":
         chosen = Wanted(list(table.frame)).find(table.header, table.name)
-        names = [table.header[chosen[name]] for name in table.frame]
-        table = table.without(_rows_equal(table.frame, names), "repeated header")
+        names = [table.header[chosen[name]] for name in chosen]
+        table = table.without(
+            _rows_equal([table.frame[name].array for name in chosen], names), "repeated header"
+        )
     if not len(table.frame):
         raise NoRows(table.name)
     return table

@@ -21,14 +21,15 @@ def media_name(path: str) -> str:
 
 def as_export(rows: pd.DataFrame, kinds: Sequence[str] | None, row_word: str = "line") -> Export:
     """`kinds` are for rows with no `end` yet. An animal is a subject; with none, an observation is."""
-    rows = rows.assign(**{ANIMAL: rows[ANIMAL].astype("str").replace("", NO_ANIMAL)})
+    if "" in (animals := rows[ANIMAL].tolist()):
+        rows = rows.assign(**{ANIMAL: [name or NO_ANIMAL for name in animals]})
     if kinds is not None:
         last = rows.groupby(OBSERVATION, observed=True)["start"].transform("max")
         keys = [OBSERVATION, ANIMAL, "label", *(name for name in rows if name.startswith("Modifier"))]
         rows = paired(rows, kinds, keys, rows["window_end"].fillna(last).to_numpy())
     if rows["window_end"].isna().all():
         rows = rows.drop(columns=["window_start", "window_end"])
-    if (rows[ANIMAL] == NO_ANIMAL).all():
+    if set(animals) <= {"", NO_ANIMAL}:
         rows = rows.assign(subject=rows[OBSERVATION])
     else:
         rows = rows.assign(subject=rows[ANIMAL], recording=rows[OBSERVATION])

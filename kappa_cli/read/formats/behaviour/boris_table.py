@@ -9,8 +9,8 @@ from kappa_cli.read.export import Export
 from kappa_cli.read.formats.behaviour.boris import ANIMAL, MEDIA, OBSERVATION, OF_MEDIA, as_export, media_name
 from kappa_cli.read.formats.columns import (
     column_named,
+    export_rows,
     nothing_seen,
-    other_columns,
     read_rows,
     require_column,
 )
@@ -34,27 +34,27 @@ def _read(path: Path) -> Export:
     if not (table := read_rows(path, ANIMAL, "Behavior")):
         return nothing_seen("subject", OBSERVATION, ANIMAL, MEDIA, OF_MEDIA.column)
     start, stop = require_column(table, "Start (s)", "Time"), column_named(table, "Stop (s)")
-    names = {column_named(table, name): name for name in (OBSERVATION, ANIMAL)}
-    behavior = require_column(table, "Behavior")
-    table = table.without((table.frame[behavior] == "").to_numpy(), "no behavior")
-    rows = other_columns(table, start, stop, *names).assign(
-        **{name: table.frame[spelled] for spelled, name in names.items() if spelled},
-        start=read_numbers(table, start),
-        label=table.frame[behavior],
-    )
-    offset = read_numbers(table, OFFSET) if OFFSET in rows else np.zeros(len(rows))
-    if OBSERVATION not in rows:  # version 7 puts these above a tabular export
-        above = _preamble(path)
-        rows[OBSERVATION], offset = (
-            above.get(OBSERVATION, path.stem),
-            offset + _number(above.get(OFFSET, "0")),
-        )
+    behavior, animal = require_column(table, "Behavior"), require_column(table, ANIMAL)
+    table = table.without(table.lookup(behavior, "".__eq__, bool), "no behavior")
+    observation = column_named(table, OBSERVATION)
+    above = {} if observation else _preamble(path)  # version 7 puts these above a tabular export
+    offset = read_numbers(table, OFFSET) if OFFSET in table.frame else _number(above.get(OFFSET, "0"))
     source = column_named(table, "Source", "Media file", "Media file path")
-    rows[MEDIA] = table.lookup(source, _first_media, object) if source else ""
-    length = _lengths(table, rows[MEDIA].to_numpy())
-    rows = rows.assign(window_start=offset + 0 * length, window_end=offset + length)
+    media = table.lookup(source, _first_media, object) if source else np.full(len(table.frame), "")
+    length = _lengths(table, media)
+    own = {
+        OBSERVATION: table.frame[observation].array if observation else above.get(OBSERVATION, path.stem),
+        ANIMAL: table.frame[animal].array,
+        MEDIA: media,
+        "label": table.frame[behavior].array,
+        "start": read_numbers(table, start),
+        **({"end": read_numbers(table, stop)} if stop else {}),
+        "window_start": offset + 0 * length,
+        "window_end": offset + length,
+    }
+    rows = export_rows(table, start, stop, observation, animal, **own)
     if stop:
-        return as_export(rows.assign(end=read_numbers(table, stop)), None)
+        return as_export(rows, None)
     return as_export(
         rows, table.lookup(require_column(table, "Status", "Behavior type"), str.lower, object).tolist()
     )

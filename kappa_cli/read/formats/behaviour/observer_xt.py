@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from kappa_cli.read.export import Export
-from kappa_cli.read.formats.columns import column_named, other_columns, require_column
+from kappa_cli.read.formats.columns import column_named, export_rows, require_column
 from kappa_cli.read.formats.format import Format, Sample
 from kappa_cli.read.formats.states import NEVER_STOPPED, paired, unstopped
 from kappa_cli.read.tables.numbers import read_numbers
@@ -29,7 +29,7 @@ def _read(path: Path) -> Export:
     kinds = table.lookup(
         require_column(table, "Event_Type"), lambda text: KINDS.get(text.lower(), "point"), object
     )
-    rows = other_columns(table).assign(start=start, label=table.frame[require_column(table, "Behavior")])
+    rows = export_rows(table, start=start, label=table.frame[require_column(table, "Behavior")])
     observation, log = column_named(table, "Observation"), column_named(table, "Event_Log")
     who = column_named(table, "Subject")
     if duration := column_named(table, "Duration_sf"):

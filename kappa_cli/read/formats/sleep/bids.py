@@ -7,8 +7,8 @@ import numpy as np
 from kappa_cli.read.export import Export
 from kappa_cli.read.formats.columns import (
     column_named,
+    export_rows,
     nothing_seen,
-    other_columns,
     read_rows,
     require_column,
 )
@@ -33,7 +33,10 @@ def _read(path: Path) -> Export:
     name = column_named(table, *LABELS, "stage", "description", "label", "value")
     labels = table.frame[name].to_numpy(object) if name else np.full(len(table.frame), "event")
     start = np.where(labels == BACKGROUND, np.nan, read_numbers(table, onset))
-    rows = other_columns(table, onset, duration).assign(
+    rows = export_rows(
+        table,
+        onset,
+        duration,
         start=start,
         end=start + np.nan_to_num(read_numbers(table, duration)),
         label=np.where(labels == BACKGROUND, "", labels),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kappa_cli.read.export import Export
-from kappa_cli.read.formats.columns import DATE, column_named, dated, other_columns, require_column
+from kappa_cli.read.formats.columns import DATE, column_named, dated, export_rows, require_column
 from kappa_cli.read.formats.format import Format, Sample
 from kappa_cli.read.formats.unread import Unread
 from kappa_cli.read.tables.table import Table, read_table
@@ -41,7 +41,7 @@ def _read(path: Path) -> Export:
     else:
         start = _began(sample, day_first) + pd.to_timedelta(np.arange(len(table.frame)) * (epoch or 0), "s")
     labels = table.frame[require_column(table, "Sleep or Awake?", "Axis1")]
-    return Export(other_columns(table).assign(start=start, label=labels), epoch_s=epoch)
+    return Export(export_rows(table, start=start, label=labels), epoch_s=epoch)
 
 
 def _without_header(sample: Sample) -> Table:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from kappa_cli.read.export import Export
-from kappa_cli.read.formats.columns import other_columns, require_column
+from kappa_cli.read.formats.columns import export_rows, require_column
 from kappa_cli.read.formats.format import Format, Sample
 from kappa_cli.read.tables.numbers import read_numbers
 from kappa_cli.read.tables.table import read_table
@@ -35,7 +35,7 @@ def _read(path: Path) -> Export:
     ).us
     end = start + np.rint(read_numbers(table, length) * SECOND)
     times = {"start": start.astype("datetime64[us]"), "end": end.astype("datetime64[us]")}
-    rows = other_columns(table, time, length).assign(**times, label=table.frame[code])
+    rows = export_rows(table, time, length, **times, label=table.frame[code])
     return Export(rows, epoch_s=EPOCH_S, not_scored=(NOT_WORN,), uncoded="missing")
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kappa_cli.errors import InputError
 from kappa_cli.read.export import Export
-from kappa_cli.read.formats.columns import DATE, dated, other_columns
+from kappa_cli.read.formats.columns import DATE, dated, export_rows
 from kappa_cli.read.formats.documents import numbered_lines
 from kappa_cli.read.formats.format import Format, Sample
 from kappa_cli.read.tables.table import Table
@@ -26,9 +26,7 @@ def _read(path: Path) -> Export:
     lines = {at: line for at, line in numbered_lines(path).items() if line.strip(' \t,;"')}
     table, above = _epochs(path, lines)
     date, time, *names = dropwhile(lambda name: table.frame[name].iloc[0].isdigit(), table.frame)
-    rows = other_columns(table).assign(
-        start=dated(table, date, time, None, set(re.findall(rf"\b{DATE}\b", above)))
-    )
+    rows = export_rows(table, start=dated(table, date, time, None, set(re.findall(rf"\b{DATE}\b", above))))
     # Sleep/Wake, in every language: a name with a slash, over scores of 0 and 1.
     for name in names:
         labels = set(table.frame[name].array.categories)
