@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.inter_rater import cohens_kappa, to_table
 
+from kappa_cli import agree
 from kappa_cli.classical.kappa import clustered_kappa
-from kappa_cli.pipeline.agree import agree
 
 PAIRS = 1_000_000
 CLUSTERS = 200

@@ -88,9 +88,7 @@ def _list_option(name: str, metavar: str, help: str) -> Any:
 )  # fmt: skip
 @click.option("--bootstrap", default=0, metavar="N", help="Add intervals from N resamples of the clusters.")
 @click.option("--seed", default=1, show_default=True, help="The seed of the bootstrap.")
-@results.output_format
-@results.out
-@results.plot("A forest plot")
+@results.output("A forest plot")
 @click.option(
     "--matrix", type=click.Path(path_type=Path), help="Draw the matrix of the pairs' kappas, likewise."
 )
@@ -111,14 +109,11 @@ def command(
       kappa agree lesions.csv --raters biopsy scan --cluster patient
       kappa agree study.yaml --reference video --plot kappa.png
     """
-    from kappa_cli.pipeline.agree import agree_file
+    from kappa_cli.api.agreement import agree
     from kappa_cli.pipeline.output import save_figure
-    from kappa_cli.present.shown import Agreement
 
-    agreement = Agreement.of(agree_file(file, **settings))
-    if plot:
-        save_figure(agreement.figure(), plot)
+    agreement = agree(file, **settings)
     if matrix:
         save_figure(agreement.matrix_figure(), matrix)
     dropped = [f"Rows dropped for {name}: {rows:,}." for name, rows in agreement.dropped.items() if rows]
-    results.show(agreement, output_format, out, [*dropped, *agreement.notes])
+    results.show(agreement, [*dropped, *agreement.notes], output_format, out, plot)

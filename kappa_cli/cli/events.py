@@ -1,28 +1,18 @@
 """`kappa events`: agreement on events."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from kappa_cli.cli import options, results
+from kappa_cli.cli import results
 
 
 @click.command("events")
-@click.argument("study_file", metavar="STUDY", type=click.Path(path_type=Path))
-@results.listing("Write every disagreement, with its time, to this CSV file.")
-@options.overrides
-@results.level
-@results.output_format
-@results.out
-@results.plot("A plot of sensitivity, precision and F1")
+@results.of_study("every disagreement, with its time,")
+@results.output("A plot of sensitivity, precision and F1")
 def command(
-    study_file: Path,
-    listing: Path | None,
-    overrides: tuple[str, ...],
-    level: float,
-    output_format: str | None,
-    out: Path | None,
-    plot: Path | None,
+    study_file: Path, listing: Path | None, overrides: list[str], level: float, **output: Any
 ) -> None:
     """Agreement on events: matched, missed and extra, and their timing.
 
@@ -31,15 +21,11 @@ def command(
     \b
       kappa events study.yaml --set events.tolerance=2s --list disagreements.csv
     """
-    from kappa_cli.pipeline.output import save_figure, save_table
-    from kappa_cli.pipeline.reliability import RatedStudy
-    from kappa_cli.present.shown import EventAgreement
-    from kappa_cli.study.study import load_study
+    from kappa_cli import agree_events, read_study
+    from kappa_cli.pipeline.output import save_table
 
-    rated = RatedStudy.read(load_study(study_file, overrides))
-    result = EventAgreement.of(rated.events(level))
-    if plot:
-        save_figure(result.figure(), plot)
+    study = read_study(study_file, overrides=overrides)
+    result = agree_events(study, level=level)
     if listing:
-        save_table(rated.disagreements(), listing)
-    results.show(result, output_format, out, result.notes)
+        save_table(study.disagreements(), listing)
+    results.show(result, result.notes, **output)

@@ -21,14 +21,10 @@ def command(study_file: Path, overrides: tuple[str, ...], output_format: str) ->
     Shows what was read and what was dropped, each subject's observed agreement, lag and drift, and the
     lengths of bouts. Nothing is fitted or written.
     """
-    from kappa_cli.pipeline.inspect import inspect_data
-    from kappa_cli.pipeline.load import load_study_data
-    from kappa_cli.present.text.inspection import inspection_text
-    from kappa_cli.study.study import load_study
+    from kappa_cli import inspect
 
-    study = load_study(study_file, overrides)
-    inspection = inspect_data((data := load_study_data(study)).study, data)
+    inspection = inspect(study_file, overrides=overrides)
     if output_format == "json":
         click.echo(json.dumps(inspection.to_json(), indent=2))
     else:
-        click.echo(inspection_text(inspection), nl=False)
+        click.echo(inspection, nl=False)

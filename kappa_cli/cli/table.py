@@ -1,6 +1,7 @@
 """kappa table"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,12 +13,11 @@ import click
     type=click.Choice(["text", "markdown", "latex", "html", "csv"], case_sensitive=False),
 )  # fmt: skip
 @click.option("--category", metavar="NAME", help="The table of this category against the rest.")
-def command(runs: tuple[Path, ...], form: str, category: str | None) -> None:
+def command(runs: tuple[Path, ...], form: Any, category: str | None) -> None:
     """Print Table 1 from stored runs, side by side."""
     from dataclasses import replace
 
-    from kappa_cli.present.tables.formats import FORMATS, as_csv
-    from kappa_cli.present.tables.table1 import build_table
+    from kappa_cli.present.tables.formats import table_text
     from kappa_cli.store.run_folder import load_run
 
     names = [folder.resolve().name for folder in runs]
@@ -26,4 +26,4 @@ def command(runs: tuple[Path, ...], form: str, category: str | None) -> None:
     loaded = [replace(load_run(folder), name=name) for folder, name in zip(runs, names, strict=True)]
     if category is not None:
         loaded = [run.only(category) for run in loaded]
-    click.echo(as_csv(loaded) if form == "csv" else FORMATS[form][0](build_table(loaded)), nl=False)
+    click.echo(table_text(loaded, form), nl=False)

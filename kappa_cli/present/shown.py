@@ -39,6 +39,9 @@ class Tabled(Shown):
     @abstractmethod
     def _presentation(self) -> Presentation: ...
 
+    @abstractmethod
+    def figure(self) -> "Figure": ...
+
     def _csv(self: Any) -> str:
         return estimates_csv(self)
 

@@ -7,7 +7,7 @@ from functools import cache
 import pandas as pd
 import pytest
 
-from kappa_cli.pipeline.agree import agree
+from kappa_cli import agree
 
 RENAMED = {"cohen_kappa": "kappa", "intraclass_pooled_kappa": "intraclass_kappa_common"}
 FIELDS = {

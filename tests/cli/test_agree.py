@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 from statsmodels.stats.inter_rater import cohens_kappa
 
+from kappa_cli import agree
 from kappa_cli.cli.main import kappa
-from kappa_cli.pipeline.agree import agree
 from kappa_cli.present.figures.forest import forest_figure
 
 

@@ -4,11 +4,11 @@ import pytest
 from scipy import stats
 from statsmodels.stats import contingency_tables, proportion
 
+from kappa_cli import agree
 from kappa_cli.classical.of_study import agree_counts
 from kappa_cli.classical.sample import Plan
 from kappa_cli.counts.count import count
 from kappa_cli.errors import InputError
-from kappa_cli.pipeline.agree import agree
 from kappa_cli.ratings.ratings import Ratings, Recording
 
 AB = ["A", "B"]

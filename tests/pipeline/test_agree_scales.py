@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+from kappa_cli import agree
 from kappa_cli.counts.jackknife import pooled_kappa
 from kappa_cli.errors import InputError
-from kappa_cli.pipeline.agree import agree
 
 AB = ["A", "B"]
 GRADES = [0, 1, 2, 3]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from kappa_cli import api
+import kappa_cli
 from kappa_cli.cli.main import kappa as cli
 from kappa_cli.present.report.page import report_page
 from kappa_cli.present.report.tables import sections
@@ -38,7 +38,7 @@ def fitted():
             "model": {"knots": 0},
             "sampler": {"engine": "laplace", "iterations": 200},
         }
-        return api.fit(settings | study, edit(frame) if edit else frame, out=out, progress=False)
+        return kappa_cli.fit(settings | study, edit(frame) if edit else frame, out=out, progress=False)
 
     return fit
 

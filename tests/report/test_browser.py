@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from kappa_cli import api
+import kappa_cli
 
 pytestmark = pytest.mark.slow
 
@@ -66,7 +66,7 @@ def test_nothing_runs_off_the_page(opened, media, width):
 
 def test_the_numbers_are_the_runs(opened, hostile):
     page, _ = opened
-    run = api.load_run(hostile)
+    run = kappa_cli.load_run(hostile)
     pooled = run.derived("kappa").query("method == 'robust' and quantity == 'kappa' and kind == 'pooled'")
     shown = page.locator("#findings td").first.inner_text().split()[0]
     assert float(shown) == pytest.approx(pooled["q50"].iloc[0], abs=0.005)

@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imread
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from kappa_cli import api
+import kappa_cli
 from kappa_cli.pipeline.report import gather
 from kappa_cli.present.figures.chains import chains_figure
 from kappa_cli.present.figures.over_time import observed_course
@@ -126,7 +126,9 @@ def test_unusual_runs_get_every_figure_and_no_nan(fitted, study, page_of):
 
 
 def test_ready_made_counts_have_no_strips_or_lag(root, page_of):
-    material = gather(api.fit(root / "examples/counts/study.yaml", overrides=["sampler.engine=laplace"]))
+    material = gather(
+        kappa_cli.fit(root / "examples/counts/study.yaml", overrides=["sampler.engine=laplace"])
+    )
     assert list(drawn(material)) == ["posterior", "subjects", "observed", "correlation", "fit-check"]
     page = page_of(material)
     assert "Clocks cannot be checked" in page

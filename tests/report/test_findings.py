@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from kappa_cli import api
+import kappa_cli
 from kappa_cli.pipeline.report import gather
 from kappa_cli.present.report.answer import answers, headline
 from kappa_cli.present.report.caveats import caveats, checks_made
@@ -171,11 +171,11 @@ def test_any_scale_gets_a_report_with_the_numbers_of_the_commands(setting, page_
         ]
         for name in "AB"
     }
-    study = api.read_labels(
+    study = kappa_cli.read_labels(
         labels, "1s", subject=np.arange(1200) // 200, categories=["lie", "sit", "walk"],
         overrides=[setting, "sampler.engine=laplace", "sampler.iterations=200", "model.knots=0"],
     )  # fmt: skip
-    run = api.fit(study)
+    run = kappa_cli.fit(study)
     material = gather(run)
     weights = "linear" if "ordered" in setting else None
     if material.scale.exclusive:
@@ -186,9 +186,9 @@ def test_any_scale_gets_a_report_with_the_numbers_of_the_commands(setting, page_
     else:
         assert list(material.headline["category"]) == ["lie", "sit", "walk"]
     for name, call in {
-        "agreement": api.agree,
-        "events": api.agree_events,
-        "totals": api.agree_totals,
+        "agreement": kappa_cli.agree,
+        "events": kappa_cli.agree_events,
+        "totals": kappa_cli.agree_totals,
     }.items():
         pd.testing.assert_frame_equal(getattr(material.observed, name).estimates, call(study).estimates)
     assert "On lie, sit and walk, kappa" in page_of(material)
@@ -203,12 +203,16 @@ def test_the_page_names_no_folder_of_the_data(tmp_path, monkeypatch, page_of):
     (tmp_path / "bouts.csv").write_text("\n".join(["subject,who,what,start,end", *rows, "1,A,,110,"]))
     data = {"file": "bouts.csv", "shape": "bouts", "observer": "who", "rating": "what", "end": "end"}
     data |= {"window": {"start": 0, "end": 120}, "epoch": "1s", "positive": ["groom"], "uncoded": "negative"}
-    page = page_of(gather(api.fit({"data": data, "pairs": "all"}, overrides=["sampler.engine=laplace"])))
+    page = page_of(
+        gather(kappa_cli.fit({"data": data, "pairs": "all"}, overrides=["sampler.engine=laplace"]))
+    )
     assert "bouts.csv, line 52" in page
     assert str(tmp_path) not in page
 
 
 def test_the_methods_say_what_a_format_implied(root, page_of):
-    page = page_of(gather(api.fit(root / "examples/boris/study.yaml", overrides=["sampler.engine=laplace"])))
+    page = page_of(
+        gather(kappa_cli.fit(root / "examples/boris/study.yaml", overrides=["sampler.engine=laplace"]))
+    )
     assert "window of observation was the one that the files state" in page
     assert "Time between bouts counted as negative" in page

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from kappa_cli import api
+import kappa_cli
 
 DOCUMENT = r"\documentclass{article}\begin{document}\input{table1}\typeout{TABLES=\thetable}\end{document}"
 
@@ -36,6 +36,6 @@ def test_both_methods_at_two_intervals_compile_and_fit_the_page(hostile, fitted,
 def test_the_other_tables_compile_and_fit_the_page(hostile_page, tmp_path):
     stages = [f"stage {number}%" for number in range(20)] * 200
     sources = [path.read_text("utf-8") + r"\clearpage" for path in hostile_page.parent.glob("tables/*.tex")]
-    sources.append(api.agree(stages, stages[:3000] + stages[:1000][::-1]).to_text("latex"))
+    sources.append(kappa_cli.agree(stages, stages[:3000] + stages[:1000][::-1]).to_text("latex"))
     (tmp_path / "table1.tex").write_text("\n".join(sources), "utf-8")
     assert not re.findall(".*(?:Overfull|too large).*", compiled(tmp_path))

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import Literal, get_args
 
 import jinja2
 import pandas as pd
 from markupsafe import Markup, escape
 
+from kappa_cli.errors import InputError, did_you_mean
 from kappa_cli.messages import printable
 from kappa_cli.present.csv import csv_text
 from kappa_cli.present.tables.latex import as_latex
-from kappa_cli.present.tables.table1 import COLUMNS, Line, Symbol, Table
+from kappa_cli.present.tables.table1 import COLUMNS, Line, Symbol, Table, build_table
 from kappa_cli.present.text.columns import wrapped
 from kappa_cli.results.run import Run
 
@@ -116,3 +118,10 @@ FORMATS = {
     "html": (as_html, "html"),
 }
 """Each format's function and file ending."""
+TableFormat = Literal["text", "markdown", "latex", "html", "csv"]
+
+
+def table_text(runs: Sequence[Run], form: TableFormat) -> str:
+    if form not in get_args(TableFormat):
+        raise InputError(f"there is no format '{form}'.", cure=did_you_mean(form, get_args(TableFormat)))
+    return as_csv(runs) if form == "csv" else FORMATS[form][0](build_table(runs))

@@ -1,0 +1,1 @@
+"""The calls that `kappa_cli` exports. docs/python.md describes them."""
