@@ -1,8 +1,8 @@
 # An ethogram in the open field: twenty videos of ten minutes, coded in bouts by three raters and read as exported.
 #
-# The labels are under data/OFT/Labels in https://github.com/ETHZ-INS/DLCAnalyzer. The file has a row for each bout, and
-# the columns ID (the video), Experimenter, type (the behaviour), from and to (seconds).
-# Then: kappa fit configs/open_field.yaml --set data.file=/path/to/your.csv --out runs/open_field
+# The labels are data/OFT/Labels/AllLabDataOFT_final.csv in https://github.com/ETHZ-INS/DLCAnalyzer. It has a row for
+# each bout, and the columns ID (the video), Experimenter, type (the behaviour), from and to (seconds). Then:
+#   kappa fit configs/open_field.yaml --set data.file=/path/to/AllLabDataOFT_final.csv --out runs/open_field
 note: "Data: Sturman et al. 2020, Neuropsychopharmacology (GPL-3). They are not distributed with kappa."
 data:
   file: ../../shared/data/open_field_bouts.csv

@@ -1,8 +1,9 @@
 # Wake as five scorers find it in 80 nights, of healthy sleepers (dodh) and of people with apnoea (dodo).
 #
-# Each scorer's hypnograms are in https://github.com/Dreem-Organization/dreem-learning-evaluation. Join them into a
-# table with a row for each 30 s epoch, and the columns subject, time (seconds), cohort (dodh or dodo) and scorer_1
-# to scorer_5 (0 wake, 1 to 4 sleep, -1 not scored).
+# Each scorer's hypnograms are JSON lists under scorers/ in
+# https://github.com/Dreem-Organization/dreem-learning-evaluation. Join them into a table with a row for each 30 s epoch,
+# and the columns subject, time (seconds), cohort (dodh or dodo) and scorer_1 to scorer_5 (0 wake, 1 to 4 sleep,
+# -1 not scored).
 # Then: kappa fit configs/sleep_scorers.yaml --set data.file=/path/to/your.csv --out runs/sleep_scorers
 note: "Data: Guillot et al. 2020, IEEE TNSRE 28(9) (MIT licence). They are not distributed with kappa."
 data:

@@ -1,5 +1,6 @@
 """A notebook gets what the commands give."""
 
+import inspect
 import io
 import re
 
@@ -11,6 +12,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import kappa_cli
+from kappa_cli.cli.agree import command as agree_command
 from tests.commands import run
 
 CALLS = {"agree": kappa_cli.agree, "events": kappa_cli.agree_events, "totals": kappa_cli.agree_totals}
@@ -24,17 +26,28 @@ def study(root):
 @pytest.mark.parametrize("command", CALLS)
 def test_a_result_shows_itself_as_its_command_does(command, study, tmp_path):
     result = CALLS[command](kappa_cli.read_study(study))
-    assert repr(result) == run(command, study).stdout
-    assert result.to_text("latex") == run(command, study, "--format", "latex").stdout
+    text, latex = repr(result), result.to_text("latex")
+    assert text == run(command, study).stdout
+    assert latex == run(command, study, "--format", "latex").stdout
     assert result.figure()._repr_png_().startswith(b"\x89PNG")
     assert run(command, study, "--out", tmp_path / "tables.docx").stdout == ""
     for word in (tmp_path / "tables.docx", io.BytesIO(result.to_docx())):
         tables = docx.Document(word).tables
-        latex = result.to_text("latex")
         assert len(tables) == latex.count("\\caption") - latex.count("(continued)")
         assert len(tables) == result._repr_html_().count("<table")
-        assert all(cell.text in repr(result) for cell in tables[0].rows[1].cells[1:])
+        plain = str.maketrans("−–\xa0", "-- ")
+        assert all(cell.text.translate(plain) in text for cell in tables[0].rows[1].cells[1:])
     assert ".docx" in run(command, study, "--out", tmp_path / "tables.doc", status=2).stderr
+
+
+def test_an_inspection_is_its_commands(study):
+    assert repr(kappa_cli.inspect(study)) == run("inspect", study).stdout
+
+
+def test_agree_names_every_option_of_its_command():
+    of_output = {"file", "output_format", "out", "plot", "matrix"}
+    options = {option.name for option in agree_command.params} - of_output
+    assert options == set(inspect.signature(kappa_cli.agree).parameters) - {"frame"}
 
 
 def test_arrays_of_labels_are_matched_by_position():
@@ -56,7 +69,7 @@ def test_arrays_of_labels_are_matched_by_position():
 
 
 def test_a_run_gives_its_table_its_labelled_draws_and_its_report(study, tmp_path, monkeypatch):
-    monkeypatch.setattr("kappa_cli.present.report.page.plates", lambda material: [])
+    monkeypatch.setattr("kappa_cli.pipeline.report.plates", lambda material: [])
     fitted = kappa_cli.fit(study, overrides=["sampler.engine=laplace"], out=tmp_path / "run")
     assert fitted.table("latex") == (tmp_path / "run/table1.tex").read_text("utf-8")
     assert "On groom, kappa" in fitted._repr_html_()

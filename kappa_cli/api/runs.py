@@ -96,9 +96,14 @@ def report(
     subjects: Sequence[str] = (),
     analysis: str | None = None,
     compare: Sequence[str | Path] = (),
+    cores: int | None = 1,
 ) -> list[Path]:
-    """Write the report of a run, a run folder or a folder of runs, and give the pages' paths."""
-    choices = Choices((subjects,) if isinstance(subjects, str) else tuple(map(str, subjects)), analysis)
+    """Write the report of a run, a run folder or a folder of runs, and give the pages' paths.
+
+    With more `cores`, or None for all, a script needs `if __name__ == "__main__"`, as workers import it.
+    """
+    named = (subjects,) if isinstance(subjects, str) else tuple(map(str, subjects))
+    choices = Choices(named, analysis, cores)
     others = list(map(Path, compare))
     if isinstance(run, str | Path):
         return list(write_reports(Path(run), others, choices, None if out is None else Path(out)))

@@ -21,7 +21,8 @@ def command(
     \b
       kappa events study.yaml --set events.tolerance=2s --list disagreements.csv
     """
-    from kappa_cli import agree_events, read_study
+    from kappa_cli.api.agreement import agree_events
+    from kappa_cli.api.studies import read_study
     from kappa_cli.pipeline.output import save_table
 
     study = read_study(study_file, overrides=overrides)

@@ -21,7 +21,7 @@ def command(study_file: Path, overrides: tuple[str, ...], output_format: str) ->
     Shows what was read and what was dropped, each subject's observed agreement, lag and drift, and the
     lengths of bouts. Nothing is fitted or written.
     """
-    from kappa_cli import inspect
+    from kappa_cli.api.studies import inspect
 
     inspection = inspect(study_file, overrides=overrides)
     if output_format == "json":

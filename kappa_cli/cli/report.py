@@ -46,5 +46,5 @@ def command(
 
     gc.freeze()  # drawing makes much garbage, and each collection would walk through all the libraries
     with threadpool_limits(cores):
-        for page in write_reports(run, others, Choices(subjects, analysis), out):
+        for page in write_reports(run, others, Choices(subjects, analysis, cores), out):
             click.echo(page)

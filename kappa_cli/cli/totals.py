@@ -19,7 +19,7 @@ def command(study_file: Path, listing: Path | None, **given: Any) -> None:
     \b
       kappa totals study.yaml --set totals.sleep.wake=Wake --plot bland-altman.png
     """
-    from kappa_cli import agree_totals
+    from kappa_cli.api.agreement import agree_totals
     from kappa_cli.pipeline.output import save_table
 
     result = agree_totals(study_file, overrides=given.pop("overrides"), level=given.pop("level"))

@@ -9,8 +9,11 @@ import pandas as pd
 
 from kappa_cli.bayes.summaries.analysis import Analysis
 from kappa_cli.errors import InputError, did_you_mean
+from kappa_cli.pipeline.workers.executor import Workers, begun
 from kappa_cli.present.report.material import Material, Variant
-from kappa_cli.present.report.page import PAGE, report_files
+from kappa_cli.present.report.page import PAGE, report_page, table_files
+from kappa_cli.present.report.plates import Plate, plates
+from kappa_cli.present.report.tables import sections
 from kappa_cli.read.files import natural_order
 from kappa_cli.results.run import Run
 from kappa_cli.store.own_files import own_files
@@ -23,9 +26,13 @@ class Choices:
     """Whose ratings get a figure. Default: a recording of middling agreement."""
     analysis: str | None = None
     """The one to describe, by its folder's name. Default: the first, robust before published."""
+    cores: int | None = 1
+    """The most to draw on. None for all."""
 
 
 DEFAULTS = Choices()
+PLATES_A_PROCESS = 3
+"""Fewer take less time to draw than a process does to start."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ def write_reports(
         run = load_run(path)
         others = _variants(run, named) | _variants(run, [one for one in fellows if one.data == _data(run)])
         others.pop(path.resolve(), None)
-        contents = report_files(gather(run, choices, list(chain(*others.values()))))
+        contents = report_files(gather(run, choices, list(chain(*others.values()))), choices.cores)
         target = path if out is None else out / path.name if batch else out
         with own_files(target) as files:
             if _stamp(path) != stamp:
@@ -61,10 +68,21 @@ def write_reports(
 def write_report(run: Run, out: Path, compare: Sequence[Path] = (), choices: Choices = DEFAULTS) -> Path:
     """Of a run in memory."""
     others = _variants(run, list(map(_compared, compare)))
-    contents = report_files(gather(run, choices, list(chain(*others.values()))))
+    contents = report_files(gather(run, choices, list(chain(*others.values()))), choices.cores)
     with own_files(out) as files:
         files.replace_together(contents, report_parts(out))
     return out / PAGE
+
+
+def report_files(material: Material, cores: int | None) -> dict[str, str | bytes]:
+    """By name, with the page last."""
+    figures = plates(material)
+    others = min(Workers(cores).processes - 1, len(figures) // PLATES_A_PROCESS)
+    with begun(Plate.files, figures, others) as finish:
+        tables = sections(material)
+        written = table_files(material, tables)
+        drawn = {name: content for files in finish() for name, content in files.items()}
+    return {**drawn, **written, PAGE: report_page(material, tables, figures, drawn)}
 
 
 def gather(run: Run, choices: Choices = DEFAULTS, others: Sequence[Variant] = ()) -> Material:

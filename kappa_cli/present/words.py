@@ -1,5 +1,6 @@
 """Numbers and lists as they stand in a sentence."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -16,12 +17,25 @@ def decimals_for(row: pd.Series) -> int:
     return 4 if 0 < nearest < 0.0005 else 3 if nearest < 0.005 or row["q97.5"] - row["q2.5"] <= 0.04 else 2
 
 
-def limits(row: pd.Series, sign: str = "") -> str:
-    return " to ".join(number(row[name], decimals_for(row), sign) for name in ("q2.5", "q97.5"))
+def limits(row: pd.Series, sign: str = "", decimals: int = 0) -> str:
+    return " to ".join(
+        number(row[name], max(decimals, decimals_for(row)), sign) for name in ("q2.5", "q97.5")
+    )
 
 
-def estimate(row: pd.Series, sign: str = "") -> str:
-    return f"{number(row['q50'], decimals_for(row), sign)} ({limits(row, sign)})"
+def estimate(row: pd.Series, sign: str = "", decimals: int = 0) -> str:
+    return f"{number(row['q50'], max(decimals, decimals_for(row)), sign)} ({limits(row, sign, decimals)})"
+
+
+def estimates(rows: pd.DataFrame, sign: str = "") -> list[str]:
+    """With one number of decimals, but for a limit that needs a fourth."""
+    records = rows[["q2.5", "q50", "q97.5"]].to_dict("records")
+    decimals = min(3, max(map(decimals_for, records), default=0))
+    return [estimate(row, sign, decimals) for row in records]
+
+
+def true_minus(text: str) -> str:
+    return re.sub(r"(?<![\w-])-(?=\d)", "−", text)
 
 
 def direction(rows: pd.DataFrame) -> np.ndarray:

@@ -1,8 +1,11 @@
 """What a run's ratings say without its model, each part worked out when it is first wanted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import pandas as pd
+
+from kappa_cli.bayes.summaries.analysis import Analysis
 from kappa_cli.classical.of_study import agree_counts, agree_ratings, with_all_coders, within_breaks
 from kappa_cli.classical.result import Agreement
 from kappa_cli.counts.table import Counts
@@ -30,19 +33,6 @@ class Observations:
         return agree_ratings(ratings, with_all_coders(ratings, self.run.inspection.pairs))
 
     @cached_property
-    def group_name(self) -> str | None:
-        """The covariate that divides the study into groups, if just one does."""
-        declared = self.run.study["model"]["categorical"]
-        covariates = self.counts.covariates.items()
-        names = [str(name) for name, column in covariates if column.dtype.kind == "O" or name in declared]
-        return names[0] if len(names) == 1 else None
-
-    @cached_property
-    def by_group(self) -> Agreement | None:
-        """Of `counts`."""
-        return agree_counts(self.counts, group=self.group_name) if self.group_name else None
-
-    @cached_property
     def events(self) -> EventAgreement | None:
         spec = EventsSpec(**self.run.study.get("events", {}))
         return score_events(self.run.ratings, self.run.inspection.pairs, spec) if self.run.ratings else None
@@ -51,3 +41,19 @@ class Observations:
     def totals(self) -> TotalAgreement | None:
         spec = TotalsSpec(**self.run.study.get("totals", {}))
         return compare_totals(self.run.ratings, self.run.inspection.pairs, spec) if self.run.ratings else None
+
+
+def groups_of_cells(analysis: Analysis) -> pd.Series:
+    """Each cell's group as the model names it, such as "site = north, sex = f". Empty without groups."""
+    covariates, example = analysis.counts.covariates, f", {analysis.derived.curves['group'].iloc[0]}"
+    places = {name: at for name in covariates if (at := example.find(f", {name} = ")) >= 0}
+    labels = [
+        f", {name} = " + covariates[name].astype(str) for name in sorted(places, key=places.__getitem__)
+    ]
+    return sum(labels, pd.Series("", covariates.index)).str.removeprefix(", ")
+
+
+def agree_by_group(analysis: Analysis) -> Agreement:
+    """The classical statistics within the model's groups, and the tests between them."""
+    covariates = groups_of_cells(analysis).to_frame("group")
+    return agree_counts(replace(analysis.counts, covariates=covariates), group="group")

@@ -80,7 +80,7 @@ def test_the_figures_draw_the_results_numbers():
     assert [label.get_text() for label in axes.get_xticklabels()] == ["A", "C", "B"]
     assert axes.images[0].get_array()[0, 2] == agreement.get("kappa", "A vs B")["estimate"]
 
-    f1 = [line.get_xdata()[0] for line in events_figure(events).axes[2].lines]
+    f1 = list(events_figure(events).axes[2].lines[0].get_xdata())
     assert f1 == list(events.estimates.query("statistic == 'f1'")["estimate"])
 
     (axes,) = bland_altman_figure(totals, [("A vs B", "", "duration")]).axes

@@ -101,7 +101,7 @@ def test_every_table_comes_as_csv_latex_and_word(hostile_page, hostile_names):
     )
     in_word = docx.Document(tables / "tables.docx").tables
     assert len(in_word) == len(named) + 4
-    cells = [[cell.text for cell in row.cells] for row in in_word[0].rows]
+    cells = [[cell.text.replace("\xa0", " ") for cell in row.cells] for row in in_word[0].rows]
     in_csv = csv.reader((tables / "kappa-1.csv").read_text("utf-8").splitlines())
     assert cells == [list(map(restored_text, row)) for row in in_csv]
     assert cells[1][0] == " vs ".join(hostile_names[:2])

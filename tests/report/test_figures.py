@@ -18,9 +18,8 @@ from kappa_cli.present.figures.style import house_style
 from kappa_cli.present.report.plates import plates
 
 
-def drawn(material):
-    with house_style():
-        return {plate.name: plate.draw() for plate in plates(material)}
+def drawn(material, *names):
+    return {plate.name: plate.figure() for plate in plates(material) if plate.name in names or not names}
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +64,7 @@ def test_observed_kappa_over_time_is_that_of_statsmodels(gappy):
 
 def test_the_posterior_figure_draws_the_stored_curve_in_minutes(gappy):
     material, _ = gappy
-    axes = drawn(material)["posterior"].axes[1]
+    axes = drawn(material, "posterior")["posterior"].axes[1]
     curve = material.run.derived("curves").query(
         "quantity == 'kappa' and kind == 'average' and series == 'A vs C'"
     )
@@ -77,8 +76,9 @@ def test_the_posterior_figure_draws_the_stored_curve_in_minutes(gappy):
 def test_five_observers_ten_pairs_and_eighty_subjects_stay_readable(crowded):
     material = gather(crowded)
     assert len({pair.look.color for pair in material.scene.pairs}) == 10
-    figures = drawn(material)
-    assert {"posterior", "posterior-2", "subjects", "subjects-2"} <= figures.keys()
+    figures = drawn(material, "ratings", "posterior", "posterior-2", "subjects-2")
+    north, south = (figures[name].axes[-1].get_ylim() for name in ("posterior", "posterior-2"))
+    assert north == pytest.approx(south)
     for name in ("ratings", "posterior", "subjects-2"):
         figure = figures[name]
         with house_style():

@@ -11,12 +11,15 @@ import kappa_cli
 from kappa_cli.pipeline.report import gather
 from kappa_cli.present.report.answer import answers, headline
 from kappa_cli.present.report.caveats import caveats, checks_made
+from kappa_cli.present.report.differences import difference_tables
 from kappa_cli.present.report.material import Variant
 from kappa_cli.present.words import estimate
 
 
 def said(run):
-    return list(answers(gather(run)).values())
+    """On kappa."""
+    found = answers(gather(run))
+    return [text for question, text in found.items() if not re.search("totals|events", question)]
 
 
 def warned(run, **options):
@@ -60,7 +63,7 @@ def test_many_pairs_are_summed_up_by_their_extremes(crowded):
     assert re.search(
         r"between .* for scorer_4 vs scorer_5 where site = \w+ and .* scorer_1 vs scorer_2", level
     )
-    assert "of 45 comparisons" in difference
+    assert "of 45 comparisons show" in difference
     assert "not adjusted" in difference
     assert len(" ".join(found)) < 2500
 
@@ -150,6 +153,52 @@ def test_the_state_and_the_groups_are_named_in_the_users_words(fitted, page_of):
     kappa = material.analysis.derived.kappa
     kappa.loc[kappa["quantity"] == "group_difference", ["q2.5", "q97.5"]] = -1.0, 1.0
     assert "By the classical test the verdict differs" in answers(material)["Do the groups differ?"]
+
+
+def test_groups_of_two_covariates_are_checked_against_the_classical_test(fitted):
+    def crossed(frame):
+        number = frame["subject"].str[1:].astype(int)
+        return frame.assign(site=np.where(number < 8, "north", "south"), arm=number % 2, age=number)
+
+    model = {"knots": 0, "agreement": "site + arm + age", "categorical": ["arm"]}
+    material = gather(fitted(subjects=16, epochs=150, edit=crossed, model=model))
+    [table] = difference_tables(material)
+    assert len(table.rows) == 6
+    for _, pooled, _, classical in table.rows:  # one number, by two routes
+        first, second = (float(cell.split()[0].replace("−", "-")) for cell in (pooled, classical))
+        assert first == pytest.approx(second, abs=0.011)
+
+    kappa = material.analysis.derived.kappa
+    kappa.loc[kappa["quantity"] == "group_difference", ["q2.5", "q50", "q97.5"]] = 0.01, 0.02, 0.03
+    groups = answers(material)["Do the groups differ?"]
+    assert "By the classical test the verdict differs in" in groups
+    assert "all groups at once finds no difference" in groups
+    assert any("classical test" in note for note in next(difference_tables(material)).notes)
+
+
+@pytest.mark.parametrize("exclusive", [True, False])
+def test_groups_that_differ_on_one_category_are_found(fitted, exclusive):
+    def staged(frame):
+        deep = frame["time"] % 30 < 10
+        unsure = np.random.default_rng(1).random(len(frame)) < np.where(frame["subject"] < "s4", 0.4, 0.05)
+        both = {"A": frame["A"].mask(deep, 2), "B": frame["B"].mask(deep & ~unsure, 2)}
+        return frame.assign(site=np.where(frame["subject"] < "s4", "north", "south"), **both)
+
+    data = {"categories": {"wake": [0], "light": [1], "deep": [2]}, "exclusive": exclusive}
+    material = gather(fitted(subjects=8, edit=staged, data=data, model={"knots": 0, "agreement": "site"}))
+    assert (
+        "higher where site = south than where site = north, on deep"
+        in answers(material)["Do the groups differ?"]
+    )
+    assert [bool(row[-1]) for row in next(difference_tables(material)).rows] == [True] * (3 + exclusive)
+
+
+def test_the_findings_give_the_bias_and_the_events_of_the_commands(fitted):
+    material = gather(fitted(edit=lambda frame: frame.assign(B=frame["A"] | (frame["time"] < 40))))
+    found, totals = answers(material), material.observed.totals
+    assert f"B less A is {totals.get('bias', 'duration')['estimate']:+.1f} s" in found["Do the totals agree?"]
+    f1 = float(re.search(r"F1 is (\S+)", found["Are the same events found?"])[1])
+    assert f1 == pytest.approx(material.observed.events.get("f1")["estimate"], abs=0.005)
 
 
 def test_a_classical_test_of_pairs_that_disagrees_is_mentioned(fitted):

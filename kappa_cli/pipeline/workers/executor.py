@@ -4,8 +4,10 @@ A task and its result travel as pickles, so workers need none of the caller's fi
 """
 
 import itertools
-from collections.abc import Callable, Generator, Iterable
+import pickle
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
@@ -74,6 +76,35 @@ def run_tasks[Task, Result](
                 return
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), _outcome(future)
+
+
+@contextmanager
+def begun[Task, Result](
+    work: Callable[[Task], Result], tasks: Sequence[Task], others: int
+) -> Iterator[Callable[[], list[Result]]]:
+    """Other processes begin on the tasks while the caller does something else.
+
+    Yields a function that does those that are left, from the last back, and gives all the results in order.
+    """
+    from kappa_cli.pipeline.workers import pools
+
+    if others < 1:
+        yield lambda: list(map(work, tasks))
+        return
+    with pools.local_processes(others) as (submit, _):
+        # Pickled here, since the pool's thread would do so while the caller changes what they refer to.
+        futures = [submit(_call_pickled, pickle.dumps((work, task))) for task in tasks]
+
+        def finish() -> list[Result]:
+            own = {at: work(tasks[at]) for at in reversed(range(len(tasks))) if futures[at].cancel()}
+            return [own[at] if at in own else future.result() for at, future in enumerate(futures)]
+
+        yield finish
+
+
+def _call_pickled(call: bytes) -> Any:
+    work, task = pickle.loads(call)
+    return work(task)
 
 
 def _attempt[Task, Result](

@@ -5,7 +5,7 @@ import textwrap
 from matplotlib.figure import Figure
 
 from kappa_cli.events.analysis import EventAgreement
-from kappa_cli.present.figures.style import WIDTH_IN, house_style, look
+from kappa_cli.present.figures.style import COLOURS, FAINT, WIDTH_IN, house_style
 from kappa_cli.present.reliability.events import SCORES
 
 MAX_ROWS = 60
@@ -23,10 +23,11 @@ def events_figure(result: EventAgreement, most: int = MAX_ROWS) -> Figure:
         figure = Figure(figsize=(WIDTH_IN, 1.1 + ROW_IN * len(shown)))
         all_axes = figure.subplots(1, 3, sharex=True, sharey=True)
         for axes, statistic in zip(all_axes, ("sensitivity", "precision", "f1"), strict=True):
-            for raters, own in rows[rows["statistic"] == statistic].groupby("raters"):
-                colour, marker, _ = look(pairs.index(raters))
-                axes.hlines(own["height"], own["lower"], own["upper"], colour, linewidth=1.5)
-                axes.plot(own["estimate"], own["height"], marker, color=colour, clip_on=False)
+            own = rows[rows["statistic"] == statistic]
+            axes.hlines(own["height"], own["lower"], own["upper"], COLOURS[0], linewidth=1.5)
+            axes.plot(own["estimate"], own["height"], "o", color=COLOURS[0], clip_on=False)
+            for first in shown.drop_duplicates("raters")["height"][1:] if len(pairs) < len(f1) else ():
+                axes.axhline(first - 0.5, color=FAINT, linewidth=0.6)
             axes.set(title=SCORES[statistic], xlim=(0, 1), ylim=(len(shown) - 0.4, -0.6), xticks=[0, 0.5, 1])
             axes.tick_params(axis="y", length=0)
             axes.grid(axis="x")

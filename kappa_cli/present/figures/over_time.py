@@ -19,6 +19,7 @@ from kappa_cli.inspection.result import LagProfile
 from kappa_cli.present.figures.panels import KAPPA, PROBABILITY, Block, stacked
 from kappa_cli.present.figures.scene import UNITS, Scene, Series, shortened, unit_for
 from kappa_cli.present.figures.style import INK, MUTED, look
+from kappa_cli.results.observed import groups_of_cells
 
 LINE_POINTS, DOT_POINTS = 150, 40
 MAX_OVERLAID = 4
@@ -47,7 +48,9 @@ def observed_course(analysis: Analysis, weights: str, points: int, group: str = 
     """Over the time that the curves cover, with neighbouring intervals merged down to `points`."""
     counts, span = analysis.counts, analysis.derived.curves["time_s"].agg(["min", "max"])
     first, last = (np.searchsorted(counts.edges_s, span, side="right") - 1).clip(0, len(counts.edges_s) - 2)
-    cells = _cells(analysis, group) & (counts.interval >= first) & (counts.interval <= last)
+    cells = (counts.interval >= first) & (counts.interval <= last)
+    if group:
+        cells &= groups_of_cells(analysis).to_numpy() == group
     merged = -(-(last + 1 - first) // points)
     bounds = counts.edges_s[np.append(np.arange(first, last + 1, merged), last + 1)]
 
@@ -88,12 +91,16 @@ def observed_figure(scene: Scene, analysis: Analysis) -> Figure:
 
 
 def posterior_blocks(scene: Scene, analysis: Analysis, group: str) -> tuple[Block, Block]:
-    course = observed_course(analysis, scene.weights, DOT_POINTS, group)
-    curves = _curves(analysis, group)
+    groups = analysis.derived.curves["group"].unique()
+    courses = {name: observed_course(analysis, scene.weights, DOT_POINTS, name) for name in groups}
+    course, curves = courses[group], _curves(analysis, group)
 
-    def fitted(quantity: str, observed: Floats) -> Callable[[Axes, Series], None]:
+    def fitted(quantity: str) -> Callable[[Axes, Series], None]:
         def draw(axes: Axes, series: Series) -> None:
-            colour, marker, _ = series.look
+            (colour, marker, _), observed = series.look, getattr(course, quantity)
+            _span_all_groups(axes, analysis, quantity, series)
+            for other in courses.values():
+                axes.update_datalim(np.c_[other.time_s, getattr(other, quantity)[:, series.position]], False)
             axes.plot(
                 course.time_s / scene.unit_s,
                 observed[:, series.position],
@@ -108,10 +115,8 @@ def posterior_blocks(scene: Scene, analysis: Analysis, group: str) -> tuple[Bloc
         return draw
 
     return (
-        Block(
-            scene.observers, scene.probability_label, fitted("probability", course.probability), PROBABILITY
-        ),
-        Block(scene.pairs, scene.kappa_label, fitted("kappa", course.kappa), KAPPA, most_overlaid=2),
+        Block(scene.observers, scene.probability_label, fitted("probability"), PROBABILITY),
+        Block(scene.pairs, scene.kappa_label, fitted("kappa"), KAPPA, most_overlaid=2),
     )
 
 
@@ -139,6 +144,7 @@ def categories_figure(scene: Scene, analyses: Sequence[Analysis], group: str) ->
     def draw(axes: Axes, category: Series) -> None:
         curves = _curves(analyses[category.position], group)
         for pair in pairs:
+            _span_all_groups(axes, analyses[category.position], "kappa", pair)
             _band(axes, pair, curves.get(("kappa", "average", pair.name)), scene)
 
     panels = [Series(k, one.category, shortened(one.category), look(k)) for k, one in enumerate(analyses)]
@@ -217,19 +223,17 @@ def lag_figure(scene: Scene, profiles: list[LagProfile]) -> Figure:
     return stacked([Block(scene.pairs, "Pooled kappa", draw, KAPPA)], label)
 
 
-def _cells(analysis: Analysis, group: str) -> np.ndarray:
-    """The cells of this group, or all of them if none is named."""
-    counts, rows = analysis.counts, analysis.derived.subjects
-    members = rows.loc[(rows["group"] == group) | (not group), ["subject", "recording"]]
-    wholly = pd.MultiIndex.from_tuples(counts.recordings).isin(pd.MultiIndex.from_frame(members))
-    # A covariate that changes within a recording leaves the recording in no group.
-    at_times = [f"{name} = " + column.astype(str) == group for name, column in counts.covariates.items()]
-    return np.any([wholly[counts.recording], *at_times], axis=0)
-
-
 def _curves(analysis: Analysis, group: str) -> dict[Any, pd.DataFrame]:
     curves = analysis.derived.curves
     return dict(list(curves[curves["group"] == group].groupby(["quantity", "kind", "series"])))
+
+
+def _span_all_groups(axes: Axes, analysis: Analysis, quantity: str, series: Series) -> None:
+    """So that the groups' figures have one vertical scale, and can be compared."""
+    curves = analysis.derived.curves
+    own = (curves["quantity"] == quantity) & (curves["kind"] == "average") & (curves["series"] == series.name)
+    for limit in ("q2.5", "q97.5"):
+        axes.update_datalim(curves.loc[own, ["time_s", limit]].to_numpy(), updatex=False)
 
 
 def _band(axes: Axes, series: Series, rows: pd.DataFrame | None, scene: Scene) -> None:

@@ -64,6 +64,8 @@ def scene_of(counts: Counts, study: dict[str, Any], inspection: Inspection) -> S
         )
         for place, k in enumerate(chosen)
     ]  # fmt: skip
+    if len(pairs) == 1:
+        pairs = [pairs[0]._replace(look=pairs[0].look._replace(linestyle="-"))]
     wanted = dict.fromkeys([*counts.members[chosen].ravel().tolist(), *range(len(counts.observers))])
     observers = [
         Series(k, counts.observers[k], shortened(counts.observers[k]), look(k))

@@ -89,8 +89,8 @@ def strips_figure(scene: Scene, strips: Strips, title: str) -> Figure:
             Patch(color=look(code).color, label=shortened(name))
             for code, name in enumerate(strips.categories)
         ),
-        *[Patch(color=INK, label=f"Coloured: {scene.positive}")] * (not strips.categories),
-        Patch(color=UNMARKED, label="Otherwise"),
+        *[Patch(color=INK, label=f"Coloured: {scene.positive}"), Patch(color=UNMARKED, label="Otherwise")]
+        * (not strips.categories),
         Patch(facecolor="white", edgecolor=INK, linewidth=0.4, label="Not rated"),
     ]
     columns = len(key) if sum(len(str(one.get_label())) + 7 for one in key) < 105 else 4

@@ -12,6 +12,7 @@ from kappa_cli.present.reliability.layout import (
     Presentation,
     ResultTable,
     ci,
+    in_full,
     limits,
     number,
     p_value,
@@ -239,7 +240,7 @@ def _remarks(agreement: Agreement) -> Iterator[str]:
     if agreement.reference:
         yield f"Reference: {agreement.reference}."
     elif "sensitivity" in set(agreement.estimates["statistic"]):
-        yield "The first rater of each pair is taken as its reference. To choose another, give --reference."
+        yield "The first rater of each pair is taken as its reference; see kappa agree --reference."
     yield {
         "independent": "Items are taken as independent. If they share subjects or sites, give --cluster.",
         "clustered": "SE and CI allow for the clusters. The naive ones take the items as independent.",
@@ -261,5 +262,5 @@ def present_agreement(agreement: Agreement) -> Presentation:
             parts.append(Part(title, list(_panel(agreement, raters, rows))))
     if len(panels) > 1 or len(agreement.coders):
         parts.append(Part("All sets of raters", list(_summary(agreement))))
-    more = ["For all statistics of each pair, use --format csv, or pick pairs with --panel A B."] * many
+    more = [f"{in_full('agree')} --panel A B picks pairs."] * many
     return Presentation(parts, [*_remarks(agreement), *more])

@@ -1,11 +1,10 @@
 """A presentation's tables for a paper: as LaTeX, as HTML, as CSV and for Word. Users' labels stay text."""
 
 import io
-import re
 import textwrap
 from collections.abc import Iterator
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from kappa_cli.messages import printable
@@ -16,6 +15,8 @@ from kappa_cli.present.tables.latex import LATEX_FIT, latex_text
 
 LATEX_ROWS, LATEX_SIGNS = 32, 110
 """What fits a page, down and across. A larger table continues in another."""
+WORD_TWIPS, SIGN_TWIPS = 9936, 85
+"""The width of a page's text, and of an average sign, in twentieths of a point."""
 
 
 def _captioned(presentation: Presentation) -> Iterator[tuple[str, ResultTable]]:
@@ -81,26 +82,30 @@ def _latex_floats(caption: str, table: ResultTable) -> Iterator[str]:
 
 
 def _latex_cell(lines: list[str], side: str) -> str:
-    text = r" \\ ".join(re.sub(r"(?<!\w)\{-\}(?=\d)", "$-$", latex_text(line)) for line in lines)
+    text = r" \\ ".join(map(latex_text, lines))
     return text if len(lines) < 2 else rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
 
 
 def presentation_docx(*presentations: Presentation) -> bytes:
     import docx  # slow to load, and seldom wanted
+    from docx.oxml import parse_xml
     from docx.shared import Inches, Pt, RGBColor
 
-    document = docx.Document()
+    document, template = docx.Document(), html_templates().get_template("report/word-table.xml.jinja")
     document.core_properties.author = document.core_properties.comments = ""
     document.sections[0].left_margin = document.sections[0].right_margin = Inches(0.8)
-    document.styles["Normal"].font.size = Pt(9)
-    document.styles["Caption"].font.color.rgb = RGBColor(0, 0, 0)
-    caption_style, table_style = document.styles["Caption"], document.styles["Light List"]
+    text, caption = document.styles["Normal"], document.styles["Caption"]
+    text.font.name, text.font.size, text.paragraph_format.space_after = "Times New Roman", Pt(9), Pt(2)
+    caption.font.color.rgb = RGBColor(0, 0, 0)
+    caption.paragraph_format.space_before, caption.paragraph_format.keep_with_next = Pt(14), True
     for presentation in presentations:
-        for caption, table in _captioned(presentation):
-            document.add_paragraph(printable(caption), caption_style).paragraph_format.keep_with_next = True
-            rows, footnotes = table.marked()
-            _fill(document.add_table(0, len(table.headings), table_style), [list(table.headings), *rows])
-            for note in footnotes or [""]:
+        for title, table in _captioned(presentation):
+            body, footnotes = table.marked()
+            rows = [list(map(printable, table.headings)), *body]
+            # As XML, since python-docx cannot repeat a header row, and is slow to fill cells one by one.
+            grid = parse_xml(template.render(rows=rows, widths=_word_widths(rows)))
+            document.add_paragraph(printable(title), caption)._p.addnext(grid)
+            for note in footnotes:
                 document.add_paragraph(printable(note))
         for remark in presentation.remarks:
             document.add_paragraph(printable(remark))
@@ -109,7 +114,11 @@ def presentation_docx(*presentations: Presentation) -> bytes:
     return buffer.getvalue()
 
 
-def _fill(table: Any, rows: list[list[str]]) -> None:
-    for row in rows:
-        for cell, text in zip(table.add_row().cells, row, strict=True):
-            cell.paragraphs[0].add_run(printable(text))
+def _word_widths(rows: list[list[str]]) -> list[int]:
+    """Each column has room for its longest word, and shares the rest by what its cells would need."""
+    columns = list(zip(*rows, strict=True))
+    least = np.array([max(len(word) for cell in own for word in cell.split(" ")) + 2 for own in columns])
+    wanted = np.array([max(map(len, own)) + 2 for own in columns]) - least
+    room = WORD_TWIPS / SIGN_TWIPS
+    signs = least + wanted * np.clip((room - least.sum()) / max(1, wanted.sum()), 0, 1)
+    return (signs * SIGN_TWIPS * min(1, room / signs.sum())).astype(int).tolist()

@@ -8,17 +8,18 @@ import pandas as pd
 
 from kappa_cli.events.analysis import EventAgreement
 from kappa_cli.present.reliability.layout import (
+    MAX_DETAILED_PAIRS,
     Part,
     Presentation,
     ResultTable,
     ci,
+    in_full,
     number,
     wide_table,
     with_limits,
-)
+)  # fmt: skip
 from kappa_cli.study.units import format_duration
 
-MAX_DETAILED_PAIRS = 6
 COUNTS = {
     "reference_events": "Reference's", "matched": "Matched", "missed": "Missed", "extra": "Extra",
     "split": "Split", "merged": "Merged",
@@ -58,7 +59,8 @@ def _tables(result: EventAgreement, rows: pd.DataFrame, names: pd.Series) -> Ite
     yield from wide_table(f"Scores {interval}", rows, names, SCORES, _score)
     title = f"Timing of the matches in seconds, second less first: mean {interval}"
     yield from wide_table(title, rows, names, TIMING, partial(with_limits, digits=2))
-    yield from wide_table(f"Kappas {interval}", rows, names, KAPPAS)
+    kappas = KAPPAS if result.settings["tolerance"] else {"kappa_event": KAPPAS["kappa_event"]}
+    yield from wide_table(f"Kappas {interval}", rows, names, kappas)
     title = f"Within {near} of the reference's transitions, and away from them {interval}"
     yield from wide_table(title, rows, names, TRANSITIONS)
 
@@ -85,7 +87,7 @@ def rules_in_words(result: EventAgreement) -> Iterator[str]:
 def _remarks(result: EventAgreement) -> Iterator[str]:
     yield from rules_in_words(result)
     if not result.settings["tolerance"]:
-        yield "No tolerance is set, so the kappa with a tolerance is Cohen's. Set one as events.tolerance."
+        yield "For a kappa that forgives small differences in timing, set events.tolerance."
     yield "Intervals take the subjects as clusters."
     yield from result.notes
 
@@ -102,9 +104,8 @@ def present_events(result: EventAgreement) -> Presentation:
         tables = [
             *wide_table("F1 of each category", f1, f1["raters"], columns, lambda row: number(row.estimate))
         ]
-        more = "For all statistics of each pair, use --format csv."
         tables += _tables(result, whole, whole["raters"])
-        return Presentation([Part("Agreement on events", tables)], [*remarks, more])
+        return Presentation([Part("Agreement on events", tables)], [*remarks, in_full("events")])
     names = rows["category"].where(rows["category"] != "", "Whole scale")
     parts = [
         Part(raters, list(_tables(result, own, names))) for raters, own in rows.groupby("raters", sort=False)

@@ -6,7 +6,11 @@ from typing import Any, Self
 
 import pandas as pd
 
+from kappa_cli.messages import printable
 from kappa_cli.present.text.columns import footnote_marks
+from kappa_cli.present.words import true_minus
+
+MAX_DETAILED_PAIRS = 6
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,19 @@ class ResultTable:
         return cls(title, list(columns), list(zip(*columns.values(), strict=True)), notes)
 
     def marked(self) -> tuple[list[list[str]], list[str]]:
-        """The rows, with a mark on the name of each that has a note, and each distinct note once."""
+        """The rows as typeset, each with the mark of its note, and each distinct note once."""
         marks = footnote_marks(self.notes)
         rows = [
-            [f"{name} {marks.get(note, '')}".rstrip(), *cells]
+            [f"{printable(name)} {marks.get(note, '')}".rstrip(), *map(_typeset, cells)]
             for (name, *cells), note in zip(self.rows, self.notes or [""] * len(self.rows), strict=True)
         ]
         return rows, [f"{mark} {note}" for note, mark in marks.items()]
+
+
+def _typeset(cell: str) -> str:
+    """A line may break before an interval, but not within it."""
+    number, bracket, interval = true_minus(printable(cell)).partition("(")
+    return "–" if cell == "-" else number + bracket + interval.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,10 @@ def p_value(value: float) -> str:
 
 def ci(level: float) -> str:
     return f"{level * 100:g}% CI"
+
+
+def in_full(command: str) -> str:
+    return f"kappa {command} --format csv gives all statistics of each pair."
 
 
 def wide_table(

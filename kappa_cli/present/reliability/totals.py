@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 
 from kappa_cli.present.reliability.layout import (
+    MAX_DETAILED_PAIRS,
     Part,
     Presentation,
     ResultTable,
     ci,
+    in_full,
     number,
     wide_table,
     with_limits,
-)
+)  # fmt: skip
 from kappa_cli.totals.analysis import TotalAgreement
 
-MAX_DETAILED_PAIRS = 6
 MEASURES = {
     "total_sleep_time": "Total sleep time",
     "sleep_efficiency": "Sleep efficiency",
@@ -50,13 +51,14 @@ def label_of(measure: str, category: str, unit: Unit) -> str:
     return f"{name} ({unit.name})" if unit.name else name
 
 
-def _in_units(result: TotalAgreement) -> pd.DataFrame:
+def in_units(result: TotalAgreement) -> pd.DataFrame:
     """The estimates as they are shown, with the measures of a night first."""
     rows = result.estimates.sort_values("category", key=lambda names: names != "", kind="stable")
     units = {measure: unit_of(result, measure) for measure in rows["measure"].unique()}
     size = rows["measure"].map(lambda name: units[name].size).where(~rows["statistic"].isin(UNITLESS), 1)
     labels = [label_of(row.measure, row.category, units[row.measure]) for row in rows.itertuples()]
-    return rows.assign(label=labels, **{name: rows[name] / size for name in ("estimate", "lower", "upper")})
+    scaled = {name: rows[name] / size for name in ("estimate", "lower", "upper")}
+    return rows.assign(label=labels, unit=[units[name].name for name in rows["measure"]], **scaled)
 
 
 def _cell(row: Any) -> str:
@@ -83,7 +85,7 @@ def _pair(result: TotalAgreement, raters: str, rows: pd.DataFrame) -> Iterator[R
 
 
 def present_totals(result: TotalAgreement) -> Presentation:
-    rows, parts = _in_units(result), []
+    rows, parts = in_units(result), []
     many = sum(len(panel) == 2 for panel in result.panels.values()) > MAX_DETAILED_PAIRS
     for raters, own in rows.groupby("raters", sort=False):
         if len(result.panels[raters]) > 2:
@@ -111,5 +113,5 @@ def present_totals(result: TotalAgreement) -> Presentation:
             )
         ]
         parts.append(Part("All pairs", tables))
-        remarks.append("For all statistics of each pair, use --format csv.")
+        remarks.append(in_full("totals"))
     return Presentation(parts, [*remarks, *result.notes])

@@ -1,15 +1,16 @@
 """The findings in plain sentences. An interval that includes zero leaves its question open."""
 
-from collections.abc import Iterator
-
 import pandas as pd
+from scipy.special import bdtrc
 
 from kappa_cli.present.reliability.coders import standing_out
+from kappa_cli.present.reliability.totals import in_units
+from kappa_cli.present.report.differences import difference_answer
 from kappa_cli.present.report.material import LIMITS, Material
-from kappa_cli.present.words import decimals_for, direction, estimate, limits, listed, number
+from kappa_cli.present.report.phrases import MAX_SPELLED_OUT, briefly, each, scope
+from kappa_cli.present.words import direction, estimate, limits, listed, number, true_minus
+from kappa_cli.ratings.ratings import Recording
 
-MAX_SPELLED_OUT = 3
-"""With more estimates than this, the sentences give the extremes and leave the rest to a table."""
 SAME_KAPPA = 0.02
 """The model's pooled kappa and the table's are one number, up to this gap."""
 
@@ -23,7 +24,7 @@ def topic(material: Material) -> str:
 def headline(material: Material) -> str:
     weights = f", with {material.weights} weights," * bool(material.weights)
     name = "the intraclass kappa" if material.run.study["model"]["kappa"] == "intraclass" else "kappa"
-    text = f"{name} over all epochs{weights} is {_each(material.headline)}."
+    text = f"{name} over all epochs{weights} is {each(material.headline)}."
     statistic = "_".join(filter(None, ["fleiss_kappa", material.weights]))
     agreement = material.observed.agreement
     rows = agreement.pooled.rename(columns=LIMITS).dropna(subset="q2.5")
@@ -38,37 +39,31 @@ def answers(material: Material) -> dict[str, str]:
     found = {
         "How far do subjects vary?": _level(material),
         "Which categories are agreed on?": _categories(material),
-        "Do the pairs differ?": _contrasts(material, "difference"),
-        "Does a coder stand out?": " ".join(
-            list(standing_out(material.observed.agreement))[:MAX_SPELLED_OUT]
+        "Do the pairs differ?": difference_answer(material, "pair"),
+        "Does a coder stand out?": true_minus(
+            " ".join(list(standing_out(material.observed.agreement))[:MAX_SPELLED_OUT])
         ),
-        "Do the groups differ?": _contrasts(material, "group_difference"),
+        "Do the groups differ?": difference_answer(material, "group"),
         "Does agreement change over time?": _change(material),
+        "Do the totals agree?": _totals(material),
+        "Are the same events found?": _events(material),
     }
     return {question: answer for question, answer in found.items() if answer}
 
 
-def _on(row: pd.Series) -> str:
-    return f" on {row['category']}" * bool(row["category"])
-
-
-def _who(row: pd.Series) -> str:
-    return f"{row['pair']}{_on(row)}" + f" where {row['group']}" * bool(row["group"])
-
-
-def _each(rows: pd.DataFrame, sign: str = "") -> str:
-    if len(rows) <= MAX_SPELLED_OUT:
-        return listed(f"{estimate(row, sign)} for {_who(row)}" for _, row in rows.iterrows())
-    low, high = rows.loc[rows["q50"].idxmin()], rows.loc[rows["q50"].idxmax()]
-    return f"between {estimate(low, sign)} for {_who(low)} and {estimate(high, sign)} for {_who(high)}"
-
-
 def _level(material: Material) -> str:
-    text = f"In a typical subject, kappa is {_each(material.rows('kappa'))}."
-    new = material.rows("kappa", "new_subject")
+    text = f"In a typical subject, kappa is {each(briefly(material, material.rows('kappa')))}."
+    new = briefly(material, material.rows("kappa", "new_subject"))
     if len(new) <= MAX_SPELLED_OUT:
-        ranges = listed(limits(row) + f" for {_who(row)}" * (len(new) > 1) for _, row in new.iterrows())
+        ranges = listed(limits(row) + scope(row) for _, row in new.iterrows())
         text += f" In a new subject, expect {ranges}."
+    seen = pd.concat([one.derived.subjects for one in material.leading], ignore_index=True)
+    if seen["observed"].nunique() > 1:
+        row = briefly(material, seen).loc[seen["observed"].idxmin()]
+        text += (
+            f" The lowest observed is {number(row['observed'])}{scope(row, 'group')}, in subject "
+            f"{Recording(row['subject'], row['recording'])}."
+        )
     tables = pd.concat([material.classical(one.category) for one in material.leading])
     both = material.rows("kappa", "pooled").merge(
         tables, on=["pair", "category", "group"], suffixes=("", "_table")
@@ -76,7 +71,7 @@ def _level(material: Material) -> str:
     if len(both) and (gaps := (both["q50"] - both["q50_table"]).abs()).max() > SAME_KAPPA:
         row = both.loc[gaps.idxmax()]
         text += (
-            f" The model's pooled kappa for {_who(row)} is {number(row['q50'])} and the table's is "
+            f" The model's pooled kappa{scope(row)} is {number(row['q50'])} and the table's is "
             f"{number(row['q50_table'])}: the table counts the epochs as they came, and the model "
             "averages over the subjects that it supposes."
         )
@@ -87,109 +82,45 @@ def _categories(material: Material) -> str:
     if material.scale.binary or not material.scale.exclusive:
         return ""
     rows = pd.concat(map(material.classical, material.scale.categories), ignore_index=True)
-    return f"Against the rest, kappa over all epochs is {_each(rows)}." if len(rows) else ""
+    rows = briefly(material, _common(material, rows))
+    return f"Against the rest, kappa over all epochs is {each(rows)}." if len(rows) else ""
 
 
-def _sides(row: pd.Series) -> tuple[str, str, str]:
-    """The two that are compared, and what they share."""
-    if row["quantity"] == "difference":
-        return f"for {row['pair']}", f"for {row['minus_pair']}", _who(row).removeprefix(row["pair"])
-    return f"where {row['group']}", f"where {row['minus_group']}", f" for {row['pair']}{_on(row)}"
+def _common(material: Material, rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the categories that are too rare to model, whose numbers would be the extremes by chance."""
+    rare = material.run.skipped.keys() - {one.category for one in material.categories}
+    return rows[~rows["category"].isin(rare)].assign(group="")
 
 
-def _gap(row: pd.Series) -> str:
-    """Said from the side that agrees better."""
-    higher, lower, shared = _sides(row)
-    if row["q50"] < 0:
-        higher, lower, row = lower, higher, row.copy()
-        row["q50"], row["q2.5"], row["q97.5"] = -row["q50"], -row["q97.5"], -row["q2.5"]
-    return f"kappa is higher {higher} than {lower}{',' * bool(shared)}{shared}, by {estimate(row)}"
-
-
-def _contrasts(material: Material, quantity: str) -> str:
-    rows = material.rows(quantity, "pooled")
-    if quantity == "difference" and (rows["group"] == "").any():
-        rows = rows[rows["group"] == ""]
-    if rows.empty:
+def _totals(material: Material) -> str:
+    if not (totals := material.observed.totals):
         return ""
-    clear, unclear = rows[direction(rows) != 0], rows[direction(rows) == 0]
-    sentences = []
-    if len(rows) <= MAX_SPELLED_OUT:
-        if len(clear):
-            sentences.append(f"Yes: {'; '.join(_gap(row) for _, row in clear.iterrows())}.")
-        for _, row in unclear.iterrows():
-            first, second, shared = _sides(row)
-            sentences.append(
-                f"The data do not settle whether kappa {first} differs from that {second}{shared}: "
-                f"the first minus the second is {estimate(row, '+')}."
-            )
-    elif len(clear):
-        sentences.append(
-            f"In {len(clear)} of {len(rows)} comparisons the interval excludes zero. "
-            f"At the widest gap, {_gap(clear.loc[clear['q50'].abs().idxmax()])}."
-        )
-        if len(unclear):
-            sentences.append(f"The data do not settle the other {len(unclear)}.")
-    else:
-        widest = number(rows[["q2.5", "q97.5"]].abs().to_numpy().max())
-        sentences.append(
-            f"The data do not settle this: all {len(rows)} intervals include zero, "
-            f"and they allow differences of up to {widest}."
-        )
-    if len(rows) > 1 and len(clear):
-        sentences.append("The intervals are not adjusted for the number of comparisons.")
-    return " ".join([*sentences, *_other_verdicts(material, rows)])
+    rows = in_units(totals).rename(columns=LIMITS).query("measure in ['duration', 'total_sleep_time']")
+    biases = _common(material, rows).query("statistic == 'bias'").dropna(subset="q2.5")
+    if biases.empty:
+        return ""
+    clear = biases[direction(biases) != 0]
+    row = biases.loc[(clear if len(clear) else biases)["q50"].abs().idxmax()]
+    own = rows[(rows["pair"] == row["pair"]) & (rows["label"] == row["label"])].set_index("statistic")["q50"]
+    bias, low, high, *bounds = (
+        number(value, 1, "+")
+        for value in (*row[["q50", "q2.5", "q97.5"]], *own[["limit_lower", "limit_upper"]])
+    )
+    first, second = totals.panels[row["pair"]]
+    what = row["category"] or (material.state if row["measure"] == "duration" else "sleep")
+    opening = f"{len(clear)} of {len(biases)} durations show a clear bias. At the largest, for"
+    return (
+        f"{opening if len(biases) > 1 else 'For'} the time of {what}, {second} less {first} is {bias} "
+        f"{row['unit']} a recording ({low} to {high}), with limits of agreement of {listed(bounds)}."
+    )
 
 
-def _other_verdicts(material: Material, rows: pd.DataFrame) -> Iterator[str]:
-    """Wherever the page holds an interval for the same comparison that falls on another side of zero."""
-    quantity = rows["quantity"].iloc[0]
-    keys = ["category", "pair", "group", "minus_pair" if quantity == "difference" else "minus_group"]
-    rivals = {
-        "In a typical subject": (
-            material.rows(quantity),
-            "That counts every subject alike, while kappa over all epochs leans on those with most events.",
-        ),
-        "By the classical test": (
-            _classical_differences(material, rows),
-            "The two measure one difference with different errors, so do not rest a claim on either alone.",
-        ),
-    }
-    for opening, (others, reason) in rivals.items():
-        both = others.assign(way=direction(others)).merge(rows[keys].assign(own_way=direction(rows)), on=keys)
-        if len(apart := both[both["way"] != both["own_way"]]):
-            row = apart.loc[apart["q50"].abs().idxmax()].copy()
-            row["quantity"] = quantity
-            first, second, shared = _sides(row)
-            some = f" in {len(apart)} of {len(rows)} comparisons" * (len(rows) > 1)
-            yield (
-                f"{opening} the verdict differs{some}: kappa {first} less that {second}{shared} is "
-                f"{estimate(row, '+')}. {reason}"
-            )
-
-
-def _classical_differences(material: Material, like: pd.DataFrame) -> pd.DataFrame:
-    """Each both ways round, under the names that the model's rows have."""
-    of_pairs = like["quantity"].iloc[0] == "difference"
-    agreement = material.observed.agreement if of_pairs else material.observed.by_group
-    if agreement is None:
-        return like[:0]
-    own, minus = ("pair", "minus_pair") if of_pairs else ("group", "minus_group")
-    rows = agreement.differences.rename(columns=LIMITS | {"versus": minus}).dropna(subset="q2.5")
-    if not of_pairs:
-        name = material.observed.group_name
-        rows = rows[rows["category"] == ""].assign(category=material.analysis.category)
-        rows = rows.assign(**{side: f"{name} = " + rows[side] for side in (own, minus)})
-    wanted = rows["coefficient"] == rows["category"].map(material.statistic)
-    rows = rows[wanted & (rows["between"] == ("raters" if of_pairs else "group"))]
-    turned = {
-        own: rows[minus],
-        minus: rows[own],
-        "q50": -rows["q50"],
-        "q2.5": -rows["q97.5"],
-        "q97.5": -rows["q2.5"],
-    }
-    return pd.concat([rows, rows.assign(**turned)], ignore_index=True)
+def _events(material: Material) -> str:
+    if not (events := material.observed.events):
+        return ""
+    rows = events.estimates.rename(columns=LIMITS).query("statistic == 'f1'").dropna(subset="q2.5")
+    rows = briefly(material, _common(material, rows))
+    return f"Matched bout by bout, F1 is {each(rows)}." if len(rows) else ""
 
 
 def _between_the_ends(posterior: pd.DataFrame) -> str:
@@ -207,25 +138,25 @@ def _change(material: Material) -> str:
     rows, model = material.rows("change"), material.run.study["model"]
     if rows.empty:
         return "This analysis cannot say: its model holds kappa constant over time."
+    rows = briefly(material, rows)
+    ways, many = direction(rows), len(rows) > MAX_SPELLED_OUT
     sentences = [
-        f"From start to end, a typical subject's kappa {verb}: the change is {_each(moved, '+')}."
+        f"From start to end, a typical subject's kappa {verb}: the change is {each(rows[ways == way], '+')}."
         for way, verb in ((-1, "falls"), (1, "rises"))
-        if len(moved := rows[direction(rows) == way])
+        if way in ways
     ]
-    if len(unclear := rows[direction(rows) == 0]):
-        opening = "For the rest, the data" if sentences else "The data"
-        fall, rise = unclear.loc[unclear["q2.5"].idxmin()], unclear.loc[unclear["q97.5"].idxmax()]
-        sentences.append(
-            f"{opening} do not settle this. From start to end, a typical subject's kappa changes by "
-            f"{_each(unclear, '+')}. That leaves room for a fall of "
-            f"{number(-fall['q2.5'], decimals_for(fall))} or a rise of "
-            f"{number(rise['q97.5'], decimals_for(rise))}, so it does not show that agreement is stable."
-        )
-    if len(rows) > MAX_SPELLED_OUT and len(unclear) < len(rows):
-        sentences.append(
-            f"Of these {len(rows)} intervals, {len(rows) - len(unclear)} exclude zero. "
-            "About one in twenty would if nothing changed."
-        )
+    if not sentences:
+        sentences = [
+            "The data do not settle this. From start to end, a typical subject's change is "
+            f"{each(rows, '+')}. That leaves room for a fall of {number(-rows['q2.5'].min())} or a rise of "
+            f"{number(rows['q97.5'].max())}."
+        ]
+    elif many and not ways.all():
+        found = f"{(ways != 0).sum()} of {len(rows)} intervals exclude zero"
+        by_chance = bdtrc((ways != 0).sum() - 1, len(rows), 0.05) > 0.05
+        sentences.insert(0, f"Perhaps: {found}, which chance alone could give." if by_chance else f"{found}.")
+    elif not ways.all():
+        sentences.append(f"The data do not settle the rest: {each(rows[ways == 0], '+')}.")
     if model["trend"] > 1 or model["agreement_knots"]:
         sentences.append(_between_the_ends(material.analysis.posterior))
     if len(material.analysis.counts.pairs) > 1 and not material.own_trends:

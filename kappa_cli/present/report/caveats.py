@@ -38,9 +38,8 @@ def checks_made(material: Material) -> list[str]:
     if run.converged and not material.analysis.approximate:
         found.append("The sampler converged.")
     if not pd.isna(gap := (overall["observed"] - overall["implied"]).abs().max()):
-        found.append(
-            f"The model's pooled kappa and the observed one differ by at most {max(gap, 0.001):.3f}."
-        )
+        bound = max(np.ceil(gap * 1000), 1) / 1000
+        found.append(f"The model's pooled kappa and the observed one differ by at most {bound:.3f}.")
     return [*found, clock_summary(inspection)]
 
 

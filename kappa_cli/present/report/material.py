@@ -9,12 +9,13 @@ import pandas as pd
 
 from kappa_cli.bayes.model.methods import METHODS
 from kappa_cli.bayes.summaries.analysis import Analysis
+from kappa_cli.classical.result import Agreement
 from kappa_cli.inspection.result import Inspection
 from kappa_cli.messages import printable
 from kappa_cli.present.figures.scene import Scene, scene_of, state_words, weights_of
 from kappa_cli.present.tables.table1 import interval_words
 from kappa_cli.ratings.scale import Scale
-from kappa_cli.results.observed import Observations
+from kappa_cli.results.observed import Observations, agree_by_group
 from kappa_cli.results.run import Run
 from kappa_cli.study.grid import label
 
@@ -96,6 +97,12 @@ class Material:
     def groups(self) -> list[str]:
         """One empty name if the model has no categorical covariate."""
         return list(self.analysis.derived.curves["group"].unique())
+
+    @cached_property
+    def by_group(self) -> dict[str, Agreement]:
+        """By category, or under the empty name for the whole scale with all its categories."""
+        whole = [one for one in self.fellows if not one.category]
+        return {one.category: agree_by_group(one) for one in whole or self.categories}
 
     @property
     def weights(self) -> str:

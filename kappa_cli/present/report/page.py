@@ -14,7 +14,7 @@ from kappa_cli.present.report import answer, tables
 from kappa_cli.present.report.caveats import caveats, checks_made
 from kappa_cli.present.report.material import Material
 from kappa_cli.present.report.methods import Citations, method_facts
-from kappa_cli.present.report.plates import MAX_GROUPS, Plate, plates
+from kappa_cli.present.report.plates import MAX_GROUPS, Plate
 from kappa_cli.present.tables.formats import html_fragment, html_templates
 from kappa_cli.present.tables.table1 import build_table, interval_words
 
@@ -22,15 +22,7 @@ PAGE = "report.html"
 MAX_THUMBNAILS = 500
 
 
-def report_files(material: Material) -> dict[str, str | bytes]:
-    """By name, with the page last."""
-    figures, sections = plates(material), tables.sections(material)
-    drawn = {name: content for plate in figures for name, content in plate.files().items()}
-    page = report_page(material, sections, figures, drawn)
-    return {**drawn, **_table_files(material, sections), PAGE: page}
-
-
-def _table_files(material: Material, sections: Mapping[str, Presentation]) -> dict[str, str | bytes]:
+def table_files(material: Material, sections: Mapping[str, Presentation]) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
     for name, shown in sections.items():
         each = [(part.title, table) for part in shown.parts for table in part.tables]

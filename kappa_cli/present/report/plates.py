@@ -1,11 +1,12 @@
 """Which figures a report has, in order, with their captions."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from matplotlib.figure import Figure
 
+from kappa_cli.bayes.summaries.analysis import Analysis
 from kappa_cli.present.figures import over_time
 from kappa_cli.present.figures.bland_altman import bland_altman_figure, main_plots
 from kappa_cli.present.figures.chains import chains_figure
@@ -51,6 +52,11 @@ def plates(material: Material) -> list[Plate]:
     return [plate for make in makers for plate in make(material)]
 
 
+def _summarised(analysis: Analysis) -> Analysis:
+    """Without its draws, since a plate may travel to another process."""
+    return replace(analysis, draws={}, statistics={}, files={})
+
+
 def _numbered(name: str, position: int) -> str:
     return f"{name}-{position + 1}" if position else name
 
@@ -66,7 +72,7 @@ def _groups(material: Material) -> Iterator[tuple[int, str, str]]:
 
 
 def _over_time(material: Material) -> Iterator[Plate]:
-    scene, analysis = material.scene, material.analysis
+    scene, analysis = material.scene, _summarised(material.analysis)
     for position, group, where in _groups(material):
         yield Plate(
             _numbered("posterior", position), "time" if material.has_whole else "categories",
@@ -98,13 +104,14 @@ def _ratings(material: Material) -> Iterator[Plate]:
 
 def _categories(material: Material) -> Iterator[Plate]:
     more = len(material.scene.pairs) > over_time.MAX_OVERLAID
+    analyses = list(map(_summarised, material.categories))
     for position, group, where in _groups(material) if material.categories else ():
         yield Plate(
             _numbered("categories", position), "categories" if material.has_whole else "time",
             f"Kappa of each category over time{where}",
             "Each category against the rest: posterior medians of the average over subjects, with pointwise "
             "95% bands." + " The run's curves.csv has the other pairs." * more,
-            partial(over_time.categories_figure, material.scene, material.categories, group),
+            partial(over_time.categories_figure, material.scene, analyses, group),
         )  # fmt: skip
 
 
@@ -122,11 +129,14 @@ def _totals(material: Material) -> Iterator[Plate]:
     if not (totals := material.observed.totals):
         return
     plots = main_plots(totals, PLOTS_A_PAGE * (2 if len(material.inspection.pairs) <= 3 else 1))
+    durations = totals.recordings.query("measure == 'duration'").groupby(["raters", "category"]).ngroups
+    crowded = sum(measure == "duration" for *_, measure in plots) < durations
     for position, first in enumerate(range(0, len(plots), PLOTS_A_PAGE)):
         yield Plate(
             _numbered("bland-altman", position), "totals",
             "Bland-Altman plots" + ", continued" * bool(position),
-            "A point is a recording. Of too many plots, those with the lowest ICC are drawn.",
+            "A point is a recording."
+            + " Not every duration is drawn: those with the lowest ICC come first." * crowded,
             partial(bland_altman_figure, totals, plots[first : first + PLOTS_A_PAGE]),
         )  # fmt: skip
 
@@ -140,7 +150,7 @@ def _events(material: Material) -> Iterator[Plate]:
 
 
 def _observed(material: Material) -> Iterator[Plate]:
-    scene, analysis = material.scene, material.analysis
+    scene, analysis = material.scene, _summarised(material.analysis)
     yield Plate(
         "observed", "checks", f"Observed {_drawn(material)} over time",
         "All subjects' epochs are pooled at each time. Kappa says nothing, and its line is broken, "
@@ -173,7 +183,7 @@ def _checks(material: Material) -> Iterator[Plate]:
         "fit-check", "checks", "Fit check",
         "Observed values in each period, and those that the model implies for the same subjects and epochs. "
         "A long run of points on one side of their line suggests that the model misses the course over time.",
-        partial(over_time.fit_check_figure, material.scene, material.analysis),
+        partial(over_time.fit_check_figure, material.scene, _summarised(material.analysis)),
     )  # fmt: skip
     if material.inspection.profiles:
         yield Plate(

@@ -30,7 +30,7 @@ def reading_sentences(run: Run) -> list[str]:
         sentences.append(
             f"“{name}” was the majority of {listed(members)}, without any member that it was compared with."
         )
-    return list(dict.fromkeys([*sentences, *run.inspection.account.notes, _clocks(data.get("clocks") or [])]))
+    return list(dict.fromkeys([*sentences, _clocks(data.get("clocks") or [])]))
 
 
 def _of_source(source: dict[str, Any]) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """The report's tables, section by section."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
@@ -10,16 +9,14 @@ from kappa_cli.bayes.summaries.analysis import Analysis
 from kappa_cli.present.reliability import categories, coders
 from kappa_cli.present.reliability.agreement import present_agreement
 from kappa_cli.present.reliability.events import present_events
-from kappa_cli.present.reliability.layout import Part, Presentation, ResultTable
+from kappa_cli.present.reliability.layout import MAX_DETAILED_PAIRS, Part, Presentation, ResultTable
 from kappa_cli.present.reliability.totals import present_totals
+from kappa_cli.present.report.differences import difference_tables
 from kappa_cli.present.report.material import Material
 from kappa_cli.present.tables.formats import unicode_label
 from kappa_cli.present.tables.table1 import COLUMNS, Table
-from kappa_cli.present.words import estimate, limits, number
+from kappa_cli.present.words import estimates, limits, number
 
-MAX_DIFFERENCES = 210
-"""Every comparison of fifteen pairs, in two groups."""
-MAX_PAIRS_IN_FULL = 6
 KINDS = (
     "Over all epochs is the kappa of one table of everything rated, and the one to report first. A typical "
     "subject is one at the middle of the spread between subjects; its kappa and the average are usually "
@@ -30,22 +27,23 @@ KINDS = (
 
 def sections(material: Material) -> dict[str, Presentation]:
     """By the name of each section's files."""
-    observed = material.observed
+    observed, by_pair = material.observed, _by_pair(material)
+    of_coders = _untitled(
+        [*coders.mean_kappas(observed.agreement), *coders.beside_scorers(observed.agreement)]
+    )
     found = {
         "kappa": _untitled([kappa_table(material, material.leading)], KINDS),
-        "confusion": _by_pair(material),
-        "differences": _untitled(list(_differences(material))),
+        "confusion": by_pair,
+        "differences": _untitled(list(difference_tables(material))),
         "categories": _untitled(
             [kappa_table(material, material.categories)]
             if material.categories and not material.analysis.category
             else []
         ),
-        "coders": _untitled(
-            [*coders.mean_kappas(observed.agreement), *coders.beside_scorers(observed.agreement)]
-        ),
+        "coders": of_coders,
         "totals": observed.totals and present_totals(observed.totals),
         "events": observed.events and present_events(observed.events),
-        "classical": _classical(material),
+        "classical": _without(present_agreement(observed.agreement), by_pair, of_coders),
         "fit": _untitled([_fit(material)]),
         "data": _account(material),
     }
@@ -58,23 +56,24 @@ def _untitled(tables: list[ResultTable], *remarks: str) -> Presentation:
     return Presentation([Part("", tables)], remarks)
 
 
-def _name(row: pd.Series, pair: str = "", group: str = "") -> str:
-    return ", ".join(filter(None, [row["category"], pair or row["pair"], group or row["group"]]))
-
-
 def kappa_table(material: Material, analyses: list[Analysis]) -> ResultTable:
-    wanted: dict[str, tuple[str, str, Callable[[pd.Series], str]]] = {
-        "Over all epochs": ("kappa", "pooled", estimate),
-        "Typical subject": ("kappa", "typical", estimate),
-        "Average over subjects": ("kappa", "average", estimate),
-        "A new subject": ("kappa", "new_subject", limits),
-        "Change, start to end": ("change", "typical", lambda row: estimate(row, "+")),
+    wanted = {
+        "Over all epochs": ("kappa", "pooled"),
+        "Typical subject": ("kappa", "typical"),
+        "Average over subjects": ("kappa", "average"),
+        "A new subject": ("kappa", "new_subject"),
+        "Change, start to end": ("change", "typical"),
     }
-    columns = {
-        title: {_name(row): text(row) for _, row in material.rows(quantity, kind, analyses).iterrows()}
-        for title, (quantity, kind, text) in wanted.items()
-    }
-    columns = {title: cells for title, cells in columns.items() if cells}
+    keys = ["category", "pair", "group"]
+    if analyses[0].category and len(material.inspection.pairs) == 1:
+        keys.remove("pair")
+    columns = {}
+    for title, (quantity, kind) in wanted.items():
+        if len(own := material.rows(quantity, kind, analyses)):
+            names = [", ".join(filter(None, row)) for row in own[keys].to_numpy()]
+            ranges = kind == "new_subject"
+            cells = own.apply(limits, axis=1) if ranges else estimates(own, "+" * (quantity == "change"))
+            columns[title] = dict(zip(names, cells, strict=True))
     rows = [
         [name, *(cells.get(name, "") for cells in columns.values())] for name in columns["Over all epochs"]
     ]
@@ -83,31 +82,13 @@ def kappa_table(material: Material, analyses: list[Analysis]) -> ResultTable:
         if analyses[0].category
         else f" for {material.state}" * bool(material.state)
     )
-    return ResultTable(f"Kappa{scope}, by the model: median (95% interval)", ["", *columns], rows)
-
-
-def _differences(material: Material) -> Iterator[ResultTable]:
-    for quantity, among, side in (("difference", "pairs", "pair"), ("group_difference", "groups", "group")):
-        pooled, typical = (
-            {
-                _name(row, **{side: f"({row[side]}) − ({row[f'minus_{side}']})"}): estimate(row, "+")
-                for _, row in material.rows(quantity, kind)[:MAX_DIFFERENCES].iterrows()
-            }
-            for kind in ("pooled", "typical")
-        )
-        more = ". The rest are in kappa.csv" * (len(material.rows(quantity, "pooled")) > MAX_DIFFERENCES)
-        if pooled:
-            yield ResultTable(
-                f"Differences in kappa between {among}: median (95% interval){more}",
-                ["", "Over all epochs", "Typical subject"],
-                [[name, cell, typical.get(name, "")] for name, cell in pooled.items()],
-            )
+    return ResultTable(f"Kappa{scope} (95% interval)", ["", *columns], rows)
 
 
 def _by_pair(material: Material) -> Presentation:
     """Of many pairs, the ones that the figures show."""
     agreement, parts = material.observed.agreement, []
-    for series in material.scene.pairs[:MAX_PAIRS_IN_FULL]:
+    for series in material.scene.pairs[:MAX_DETAILED_PAIRS]:
         pooled = agreement.pooled[agreement.pooled["raters"] == series.name]
         tables = [
             *categories.confusion_matrix(agreement, series.name),
@@ -121,12 +102,9 @@ def _by_pair(material: Material) -> Presentation:
     )
 
 
-def _classical(material: Material) -> Presentation:
-    """All that `kappa agree` prints, but for the tables that have a section of their own."""
-    observed = material.observed
-    whole = present_agreement(observed.agreement)
-    elsewhere = [table for part in _by_pair(material).parts for table in part.tables]
-    elsewhere += [*coders.mean_kappas(observed.agreement), *coders.beside_scorers(observed.agreement)]
+def _without(whole: Presentation, *others: Presentation) -> Presentation:
+    """Less the tables that have a section of their own."""
+    elsewhere = [table for shown in others for part in shown.parts for table in part.tables]
     parts = [
         replace(part, tables=[one for one in part.tables if one not in elsewhere]) for part in whole.parts
     ]
