@@ -8,6 +8,7 @@ import pandas as pd
 from kappa_cli.bayes.summaries.analysis import Analysis
 from kappa_cli.classical.of_study import agree_counts, agree_ratings, with_all_coders, within_breaks
 from kappa_cli.classical.result import Agreement
+from kappa_cli.classical.sample import Plan
 from kappa_cli.counts.table import Counts
 from kappa_cli.events.analysis import EventAgreement, score_events
 from kappa_cli.results.run import Run
@@ -31,6 +32,12 @@ class Observations:
         if isinstance(interval := self.run.study["interval"][0], dict):
             ratings = within_breaks(ratings, Breaks(**interval))
         return agree_ratings(ratings, with_all_coders(ratings, self.run.inspection.pairs))
+
+    def against_first(self, pair: tuple[str, str]) -> Agreement:
+        """With sensitivity and the like, which a binary scale has only where a reference is named."""
+        if not self.run.inspection.scale.binary:
+            return self.agreement
+        return agree_counts(self.counts, [pair], Plan(reference=pair[0]))
 
     @cached_property
     def events(self) -> EventAgreement | None:

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import cohen_kappa_score
+from sklearn.metrics import cohen_kappa_score, recall_score
 
 import kappa_cli
 from kappa_cli.pipeline.report import gather
@@ -13,6 +13,7 @@ from kappa_cli.present.report.answer import answers, headline
 from kappa_cli.present.report.caveats import caveats, checks_made
 from kappa_cli.present.report.differences import difference_tables
 from kappa_cli.present.report.material import Variant
+from kappa_cli.present.report.tables import sections
 from kappa_cli.present.words import estimate
 
 
@@ -199,6 +200,16 @@ def test_the_findings_give_the_bias_and_the_events_of_the_commands(fitted):
     assert f"B less A is {totals.get('bias', 'duration')['estimate']:+.1f} s" in found["Do the totals agree?"]
     f1 = float(re.search(r"F1 is (\S+)", found["Are the same events found?"])[1])
     assert f1 == pytest.approx(material.observed.events.get("f1")["estimate"], abs=0.005)
+
+
+def test_a_binary_study_gets_each_pairs_sensitivity_and_specificity(fitted):
+    frames = []
+    run = fitted("ABC", edit=lambda frame: frames.append(frame) or frame, pairs=[["A", "B"], ["C", "B"]])
+    for part, first in zip(sections(gather(run))["confusion"].parts, "AC", strict=True):
+        accuracy = dict(zip(part.tables[1].headings, part.tables[1].rows[0], strict=True))
+        for name, label in (("Sensitivity", 1), ("Specificity", 0)):
+            expected = recall_score(frames[0][first], frames[0]["B"], pos_label=label)
+            assert accuracy[name].startswith(f"{expected:.3f} (")
 
 
 def test_a_classical_test_of_pairs_that_disagrees_is_mentioned(fitted):

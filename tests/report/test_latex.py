@@ -33,9 +33,12 @@ def test_both_methods_at_two_intervals_compile_and_fit_the_page(hostile, fitted,
 
 @pytest.mark.slow
 @pytest.mark.skipif(shutil.which("pdflatex") is None, reason="there is no pdflatex on PATH")
-def test_the_other_tables_compile_and_fit_the_page(hostile_page, tmp_path):
+def test_the_other_tables_compile_and_fit_the_page(hostile_page, crowded, tmp_path):
     stages = [f"stage {number}%" for number in range(20)] * 200
     sources = [path.read_text("utf-8") + r"\clearpage" for path in hostile_page.parent.glob("tables/*.tex")]
     sources.append(kappa_cli.agree(stages, stages[:3000] + stages[:1000][::-1]).to_text("latex"))
+    sources.append(long := crowded.table("latex"))
+    assert long.count("\\begin{table}") > 1
+    assert long.count("$\\beta_") == crowded.posterior["parameter"].str.startswith("beta").sum()
     (tmp_path / "table1.tex").write_text("\n".join(sources), "utf-8")
     assert not re.findall(".*(?:Overfull|too large).*", compiled(tmp_path))

@@ -39,7 +39,8 @@ def confusion_matrix(agreement: Agreement, raters: str) -> Iterator[ResultTable]
 
 def by_category(agreement: Agreement, pooled: pd.DataFrame) -> Iterator[ResultTable]:
     rows = pooled[pooled["category"] != ""]
-    title = f"Each category against the rest, pooled ({ci(agreement.level)})"
+    scope = "Each category against the rest" if rows["category"].nunique() > 1 else "Accuracy"
+    title = f"{scope}, pooled ({ci(agreement.level)})"
     pair = "kappa" in set(rows["statistic"])
     yield from wide_table(
         title, rows[~(pair & (rows["statistic"] == "fleiss_kappa"))], rows["category"], AGREEMENT

@@ -1,8 +1,9 @@
 """A presentation's tables for a paper: as LaTeX, as HTML, as CSV and for Word. Users' labels stay text."""
 
 import io
+import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,11 @@ from kappa_cli.messages import printable
 from kappa_cli.present.csv import csv_text
 from kappa_cli.present.reliability.layout import Presentation, ResultTable
 from kappa_cli.present.tables.formats import html_templates
-from kappa_cli.present.tables.latex import LATEX_FIT, latex_text
+from kappa_cli.present.tables.latex import LATEX_FIT, LATEX_ROWS, latex_text
 
-LATEX_ROWS, LATEX_SIGNS = 32, 110
-"""What fits a page, down and across. A larger table continues in another."""
-WORD_TWIPS, SIGN_TWIPS = 9936, 85
+LATEX_ROOMY, LATEX_SIGNS = 90, 110
+"""The signs that fit a line in legible type, and in the smallest. A wider table continues in another."""
+WORD_TWIPS, SIGN_TWIPS = 9936, 90
 """The width of a page's text, and of an average sign, in twentieths of a point."""
 
 
@@ -46,19 +47,37 @@ def presentation_latex(presentation: Presentation) -> str:
     return "".join([*floats, *(f"{latex_text(remark)}\\par\n" for remark in presentation.remarks)])
 
 
+type Cells = list[list[str]]
+"""A row, with the lines of each cell."""
+
+
+def _in_lines(
+    headings: Sequence[str], body: list[list[str]], narrow: bool
+) -> tuple[Cells, list[Cells], list[int]]:
+    """The header, the rows and the columns' widths. Narrow, an interval goes under its estimate."""
+    header = [textwrap.wrap(cell, 14 if narrow else 18) or [""] for cell in headings]
+    rows = [
+        [
+            textwrap.wrap(name, 26 if narrow else 40) or [""],
+            *(re.split(r" (?=\()", cell) if narrow else [cell] for cell in cells),
+        ]
+        for name, *cells in body
+    ]
+    columns = zip(header, *rows, strict=True)
+    return header, rows, [max(len(line) for cell in column for line in cell) + 2 for column in columns]
+
+
 def _latex_floats(caption: str, table: ResultTable) -> Iterator[str]:
     body, footnotes = table.marked()
-    header = [textwrap.wrap(cell, 18) or [""] for cell in table.headings]
-    rows = [[textwrap.wrap(row[0], 40) or [""], *([cell] for cell in row[1:])] for row in body]
-    widths = [
-        max(len(line) for cell in column for line in cell) + 2 for column in zip(header, *rows, strict=True)
-    ]
+    header, rows, widths = _in_lines(table.headings, body, narrow=False)
+    if sum(widths) > LATEX_ROOMY:
+        header, rows, widths = _in_lines(table.headings, body, narrow=True)
     blocks = [[0]]
     for column in range(1, len(widths)):
         if len(blocks[-1]) > 1 and sum(widths[at] for at in (*blocks[-1], column)) > LATEX_SIGNS:
             blocks.append([0])
         blocks[-1].append(column)
-    step = max(1, LATEX_ROWS * len(rows) // max(1, sum(len(row[0]) for row in rows)))
+    step = max(1, LATEX_ROWS * len(rows) // max(1, sum(max(map(len, row)) for row in rows)))
     pieces = [(block, rows[first : first + step]) for block in blocks for first in range(0, len(rows), step)]
     for position, (block, own) in enumerate(pieces):
         lines = [
@@ -115,10 +134,10 @@ def presentation_docx(*presentations: Presentation) -> bytes:
 
 
 def _word_widths(rows: list[list[str]]) -> list[int]:
-    """Each column has room for its longest word, and shares the rest by what its cells would need."""
+    """Across the page. Each column gets its longest word, and a share of the rest by what it would need."""
     columns = list(zip(*rows, strict=True))
     least = np.array([max(len(word) for cell in own for word in cell.split(" ")) + 2 for own in columns])
     wanted = np.array([max(map(len, own)) + 2 for own in columns]) - least
     room = WORD_TWIPS / SIGN_TWIPS
     signs = least + wanted * np.clip((room - least.sum()) / max(1, wanted.sum()), 0, 1)
-    return (signs * SIGN_TWIPS * min(1, room / signs.sum())).astype(int).tolist()
+    return (signs * WORD_TWIPS / signs.sum()).astype(int).tolist()

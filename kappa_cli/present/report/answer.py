@@ -157,6 +157,13 @@ def _change(material: Material) -> str:
         sentences.insert(0, f"Perhaps: {found}, which chance alone could give." if by_chance else f"{found}.")
     elif not ways.all():
         sentences.append(f"The data do not settle the rest: {each(rows[ways == 0], '+')}.")
+    parts = material.rows("change", analyses=material.categories)
+    moved = briefly(material, parts[direction(parts) != 0])
+    if len(moved) and material.categories and not material.analysis.category:
+        largest = moved.iloc[[moved["q50"].abs().argmax()]]
+        sentences.append(
+            f"By category, {len(moved)} of {len(parts)} exclude zero, the largest being {each(largest, '+')}."
+        )
     if model["trend"] > 1 or model["agreement_knots"]:
         sentences.append(_between_the_ends(material.analysis.posterior))
     if len(material.analysis.counts.pairs) > 1 and not material.own_trends:

@@ -1,8 +1,10 @@
 """Which figures a report has, in order, with their captions."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import batched
 
 from matplotlib.figure import Figure
 
@@ -131,13 +133,14 @@ def _totals(material: Material) -> Iterator[Plate]:
     plots = main_plots(totals, PLOTS_A_PAGE * (2 if len(material.inspection.pairs) <= 3 else 1))
     durations = totals.recordings.query("measure == 'duration'").groupby(["raters", "category"]).ngroups
     crowded = sum(measure == "duration" for *_, measure in plots) < durations
-    for position, first in enumerate(range(0, len(plots), PLOTS_A_PAGE)):
+    pages = math.ceil(len(plots) / PLOTS_A_PAGE)
+    for position, page in enumerate(batched(plots, math.ceil(len(plots) / pages)) if pages else ()):
         yield Plate(
             _numbered("bland-altman", position), "totals",
             "Bland-Altman plots" + ", continued" * bool(position),
             "A point is a recording."
             + " Not every duration is drawn: those with the lowest ICC come first." * crowded,
-            partial(bland_altman_figure, totals, plots[first : first + PLOTS_A_PAGE]),
+            partial(bland_altman_figure, totals, page),
         )  # fmt: skip
 
 

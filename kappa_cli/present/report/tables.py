@@ -87,9 +87,12 @@ def kappa_table(material: Material, analyses: list[Analysis]) -> ResultTable:
 
 def _by_pair(material: Material) -> Presentation:
     """Of many pairs, the ones that the figures show."""
-    agreement, parts = material.observed.agreement, []
+    parts = []
     for series in material.scene.pairs[:MAX_DETAILED_PAIRS]:
+        agreement = material.observed.against_first(material.analysis.counts.pairs[series.position])
         pooled = agreement.pooled[agreement.pooled["raters"] == series.name]
+        if material.state:
+            pooled = pooled.assign(category=material.state)
         tables = [
             *categories.confusion_matrix(agreement, series.name),
             *categories.by_category(agreement, pooled),
@@ -113,9 +116,10 @@ def _without(whole: Presentation, *others: Presentation) -> Presentation:
 
 def _account(material: Material) -> Presentation:
     inspection, rows = material.inspection, []
-    for source in inspection.account.sources:
+    for position, source in enumerate(inspection.account.sources, start=1):
         # Without its folders, which may name a person. This class knows both kinds of slash.
         name = PureWindowsPath(source.name).name + f" ({source.files:,} files)" * (source.files > 1)
+        name = f"Source {position}, " * (len(inspection.account.sources) > 1) + name
         totals = {"read": source.rows, "used": source.used}
         totals |= {f"dropped, {reason}": count for reason, count in source.dropped.items()}
         rows += [

@@ -3,10 +3,13 @@
 import textwrap
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kappa_cli.messages import printable
-from kappa_cli.present.tables.table1 import COLUMNS, Symbol, Table
+from kappa_cli.present.tables.table1 import COLUMNS, Line, Symbol, Table
 
+LATEX_ROWS, LATEX_NOTES = 32, 4
+"""The lines that fit a page, and the notes under them. A longer table continues in another."""
 LATEX_FIT = (
     "% In the largest type that fits the line.",
     r"\sbox0{\kappatable}",
@@ -45,7 +48,8 @@ def latex_text(words: str) -> str:
 def as_latex(table: Table) -> str:
     """Floats for \\input, which need no package."""
     lines = []
-    for position, part in enumerate(table.page_wide_parts()):
+    parts = [page for part in table.page_wide_parts() for page in _pages(part)]
+    for position, part in enumerate(parts):
         lines += [r"\begin{table}", *[r"\addtocounter{table}{-1}"] * bool(position)]
         lines += [f"\\caption{{{part.caption}}}", r"\smallskip\footnotesize\setlength{\tabcolsep}{3pt}"]
         lines += [
@@ -59,6 +63,26 @@ def as_latex(table: Table) -> str:
         # LaTeX can hold only so many floats in waiting.
         lines += [r"\clearpage"] * (position % 10 == 9)
     return "\n".join(lines) + "\n"
+
+
+def _term_width(table: Table) -> int:
+    return 16 if len(table.headings) > 1 else 40
+
+
+def _pages(table: Table) -> Iterator[Table]:
+    """The notes go on the last."""
+    pages: list[dict[str, list[Line]]] = [{}]
+    rows = [(title, line) for title, lines in table.sections.items() for line in lines]
+    heights = [max(1, len(textwrap.wrap(line.term, _term_width(table)))) for _, line in rows]
+    heights[-1] += sum(len(textwrap.wrap(note, 80)) for note in table.notes[LATEX_NOTES:])
+    used = 0
+    for (title, line), height in zip(rows, heights, strict=True):
+        if (used := used + height) > LATEX_ROWS and pages[-1]:
+            pages, used = [*pages, {}], height
+        pages[-1].setdefault(title, []).append(line)
+    for position, sections in enumerate(pages):
+        caption = table.caption.removesuffix(" (continued)") + " (continued)" if position else table.caption
+        yield replace(table, caption=caption, sections=sections, notes=table.notes * (sections is pages[-1]))
 
 
 def _latex_tabular(table: Table) -> Iterator[str]:
@@ -80,7 +104,9 @@ def _latex_tabular(table: Table) -> Iterator[str]:
         yield f"\\multicolumn{{{width + 1}}}{{l}}{{\\emph{{{title}}}}} \\\\"
         for line in section:
             label = line.label(
-                lambda term: broken(term, 16, "l"), symbol, f"$\\times 10^{{{line.exponent}}}$"
+                lambda term: broken(term, _term_width(table), "l"),
+                symbol,
+                f"$\\times 10^{{{line.exponent}}}$",
             )
             yield " & ".join([label, *(cell.replace("-", "$-$") for cell in line.cells)]) + r" \\"
     yield "\\hline\n\\end{tabular}%"
