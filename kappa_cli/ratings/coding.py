@@ -59,22 +59,27 @@ class Coded(Annotations):
     def touching(self, first: int, last: int) -> NDArray[np.bool_]:
         return (self.start < last) & ((self.start >= first) | (self.end is not None and self.end > first))
 
-    def between(self, first: int, last: int) -> Self:
-        """The rows that touch this time, with bouts cut to it."""
-        kept = self.touching(first, last)
-        start, end = (None if us is None else np.clip(us[kept], first, last) for us in (self.start, self.end))
+    def only(self, kept: NDArray[np.bool_]) -> Self:
         return replace(
             self,
             rows=positions(self.rows)[kept],
-            start=np.asarray(start),
-            end=end,
-            window=None if self.window is None else np.clip(self.window, first, last),
+            start=self.start[kept],
+            end=None if self.end is None else self.end[kept],
             layer=None if self.layer is None else self.layer[kept],
             values={name: codes[kept] for name, codes in self.values.items()},
             covariates={
                 name: codes[kept] if kept.any() else codes[:1] for name, codes in self.covariates.items()
             },
         )
+
+    def between(self, first: int, last: int) -> Self:
+        """The rows that touch this time, with bouts cut to it."""
+        piece = self.only(self.touching(first, last))
+        piece.start = piece.start.clip(first, last)
+        piece.end, piece.window = (
+            None if us is None else us.clip(first, last) for us in (piece.end, piece.window)
+        )
+        return piece
 
 
 def code_file(found: Sequence[Annotations], codebook: Codebook, covariates: Covariates) -> Iterator[Coded]:
@@ -128,20 +133,25 @@ def _codes(table: Table, column: str | None, source: Source, codebook: Codebook)
     def code(text: str) -> int:
         if text in listed:
             return codes[listed[text]]
-        return UNKNOWN if others != MISSING and (looks_missing(text) or text == "-1") else others
+        return UNKNOWN if others != MISSING and _is_doubtful(text) else others
 
     return table.lookup(column, code, codebook.dtype.type)
+
+
+def _is_doubtful(label: str) -> bool:
+    """Whether it may mean 'not rated', so that only a list can give it a meaning."""
+    return looks_missing(label) or normalise_label(label) == "-1"
 
 
 def _by_threshold(table: Table, column: str, source: Source, codebook: Codebook) -> NDArray:
     blanks = {*BLANKS, *map(normalise_label, source.listed)}
     numbers = read_numbers(replace(table, decimal=source.decimal), column, blanks)
-    if len(below := np.unique(numbers[numbers < 0])) == 1 and looks_missing(code := f"{below[0]:g}"):
+    if len(below := np.unique(numbers[numbers < 0])) == 1 and _is_doubtful(code := f"{below[0]:g}"):
         raise InputError(
             f"{code} is the only negative number in the column '{column}', and looks like a code for 'not "
             "rated'.",
             place=table.place((numbers < 0).argmax()),
-            cure=f"Write 'missing: [{code}]'.",
+            cure=f"Write 'missing: [{code}]'. If it is a rating, list the labels in place of 'threshold'.",
         )
     tests = [COMPARISONS[name](numbers, bound) for name, bound in source.threshold or () if bound is not None]
     sides = np.array(
@@ -159,12 +169,12 @@ def _unknown_labels(table: Table, column: str, source: Source, rows: NDArray[np.
         source.shape == "bouts"
     )
     cure = f"Correct it, or add it to data's {lists} or missing."
-    if looks_missing(texts[0]):
+    if _is_doubtful(texts[0]):
         cure = f"If it means 'not rated', add it to data.missing; if it is a rating, to {lists}."
     elif len(rows) == 1 and rows[0] in (0, len(table.frame) - 1):
         cure += " If this is a row of units or totals, delete it."
-    elif len(firsts) > 3:
-        cure += " 'other_labels: negative' covers every label that is not listed."
+    elif len(firsts) > 3 and not source.categories:
+        cure += " If all that are not listed are negative, write 'other_labels: negative'."
     return InputError(
         f"the label {label} in the column '{column}' is in no list{more}.",
         place=table.place(firsts[0]),

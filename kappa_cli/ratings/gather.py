@@ -9,7 +9,7 @@ import numpy as np
 
 from kappa_cli.errors import Faults, InputError
 from kappa_cli.ratings.coding import Coded
-from kappa_cli.ratings.ratings import Recording
+from kappa_cli.ratings.ratings import MISSING, Recording
 from kappa_cli.ratings.watching import Span, entry_span
 from kappa_cli.read.files import natural_order
 from kappa_cli.read.ids import unclear_case
@@ -34,8 +34,8 @@ def gather(
     found: dict[Recording, list[Coded]] = {}
     for key in sorted({*by_subject, *(register.entries if register else ())}, key=natural_order):
         with faults.collect():
-            own = by_subject[key]
-            _check_spellings(own, data)
+            _check_spellings(by_subject[key], data)
+            own = list(_without_copies(by_subject[key]))
             entries = register.of_subject(key) if register else []
             subject = min([one.subject for one in own] or [entries[0].subject])
             named: dict[str, list[Coded]] = {data.id_key(entry.recording): [] for entry in entries}
@@ -67,6 +67,25 @@ def _check_spellings(parts: Sequence[Coded], data: DataSpec) -> None:
             if plain_id(first.subject) != plain_id(part.subject):
                 places = " and ".join(dict.fromkeys([first.table.name, part.table.name]))
                 raise unclear_case(places, "subject", [first.subject, part.subject])
+
+
+def _without_copies(parts: Sequence[Coded]) -> Iterator[Coded]:
+    """A device's exports may overlap, so that two files hold one night's bouts."""
+    seen: dict[tuple, set[tuple]] = defaultdict(set)
+    for part in parts:
+        if part.end is None or part.kind not in DATED or part.window is not None or part.uncoded != MISSING:
+            yield part
+            continue
+        ((observer, codes),) = part.values.items()
+        bouts = list(zip(part.start.tolist(), part.end.tolist(), codes.tolist(), strict=True))
+        earlier = seen[observer, part.recording]
+        copies = np.array([bout in earlier for bout in bouts], bool)
+        earlier.update(bouts)
+        part.drop("a copy of a row in another file", np.flatnonzero(copies))
+        if not copies.any():
+            yield part
+        elif not copies.all():
+            yield part.only(~copies)
 
 
 def _with_names_of_their_own(parts: Sequence[Coded], study: Study) -> set[str]:

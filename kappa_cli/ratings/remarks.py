@@ -19,6 +19,7 @@ from kappa_cli.study.study import Study
 from kappa_cli.study.units import format_duration
 
 MAX_WARNINGS = 40
+MOST_OBSERVERS_NAMED = 2
 RULES = {
     "majority": "an epoch takes the state that fills most of it",
     "midpoint": "an epoch takes the state at its midpoint",
@@ -104,9 +105,16 @@ def _losses(study: Study, recordings: Sequence[Recording], merged: Sequence[Merg
         single := [one.recording for one in merged if len(one.time) == 1]
     ):
         yield f"Subjects with a single epoch, whose ids may be mistyped: {_named(single)}."
-    for position, name in enumerate(study.raters):
-        if unrated := [one.recording for one in merged if one.values[position].max() == MISSING]:
-            yield f"{name} has no ratings of subjects {_named(unrated)}, which its pairs therefore leave out."
+    unrated = {
+        name: own
+        for position, name in enumerate(study.raters)
+        if (own := [one.recording for one in merged if one.values[position].max() == MISSING])
+    }
+    if len(unrated) > MOST_OBSERVERS_NAMED:
+        yield f"These did not rate every recording, so their pairs leave some out: {some(unrated)}."
+    else:
+        for name, own in unrated.items():
+            yield f"{name} has no ratings of subjects {_named(own)}, which its pairs therefore leave out."
     if early := [one.recording for one in merged if one.early > len(one.time) / 20]:
         yield (
             "Time runs from the reference's start, which leaves out what other pairs rated earlier in "

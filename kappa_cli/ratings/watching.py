@@ -44,7 +44,9 @@ def add_silent_observers(
             elif listed is None and not (source.absent or source.markers):
                 unclear.setdefault(name, []).append(str(recording))
     if unclear:
-        lists = (f"{name} has no row for {some(own, 5, '; ')}" for name, own in unclear.items())
+        lists = [f"{name} has no row for {some(own, 5, '; ')}" for name, own in unclear.items()]
+        if len(lists) > 3:
+            lists[2:] = [f"{len(lists) - 2} more observers lack some too"]
         raise InputError(
             f"{', and '.join(lists)}. Unless an id is mistyped, this can mean two things.",
             key="data.absent",

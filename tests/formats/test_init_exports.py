@@ -104,6 +104,22 @@ def test_polysomnography_against_a_tracker_over_several_nights(tmp_path, psg, tr
     assert whole(study) == direct(*zip(*stages, strict=True))
 
 
+def test_a_trackers_monthly_files_overlap_or_are_empty(tmp_path):
+    days = [BEGAN + timedelta(days) for days in range(3)]
+    logs = [
+        exports.fitbit_log(as_bouts(night(n, 0.2), WRITERS[exports.fitbit][2]), days[n]) for n in range(3)
+    ]
+    for person in ("P1", "P2"):
+        for number, day in enumerate(days):
+            content = exports.edf(as_bouts(night(number), EDF_STAGES), day)
+            save(tmp_path / f"psg/{person}_{day.date()}.edf", content)
+        for date, own in (("03-04", logs[:2]), ("03-05", logs[1:]), ("04-04", [])):
+            save(tmp_path / f"band/{person}/sleep-2024-{date}.json", json.dumps(own))
+    study, _ = start(tmp_path)
+    assert "band/{subject}/sleep-*.json" in study.read_text()
+    assert whole(study) == direct(*([night(n, error) for n in range(3)] for error in (0, 0.2)))
+
+
 @pytest.mark.parametrize(
     ("write", "answers", "merged"),
     [

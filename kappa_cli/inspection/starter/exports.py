@@ -44,7 +44,7 @@ def describe_exports(
         ]
         content.keys.append(choose("rating", "the column to compare", *numbers[1:]))
     for column in (name for name in apart if name != observer and not named([name], "subject")):
-        where = _split_by(column, rows, content) or where
+        where = _split_by(column, rows, content, everyone, unrated) or where
     content.keys += [*filter(None, [where]), *_times(rows, content, any(one.epoch_s for one in exports))]
     return content
 
@@ -89,13 +89,19 @@ def _is_shared(column: str, parts: Sequence[pd.DataFrame]) -> bool:
     return len(set(values)) < len(values)
 
 
-def _split_by(column: str, rows: pd.DataFrame, content: Content) -> Key | None:
+def _split_by(
+    column: str, rows: pd.DataFrame, content: Content, everyone: Sequence[Seen], unrated: set[str]
+) -> Key | None:
     """Tiers or devices that one observer's file holds side by side."""
-    used = rows[rows["label"] != ""]
-    if not (used.groupby(level=0)[column].nunique() > 1).any():
+    # Each observer is offered the same tiers, also one that it left empty.
+    by_all = rows[rows["label"] != ""]
+    if everyone and column in (theirs := joined(everyone)):
+        by_all = theirs[(theirs["label"] != "") & theirs[column].isin(rows[column].unique())]
+    if not (by_all.groupby(level=0)[column].nunique() > 1).any():
         return None
     parts = {
-        str(name): labels_in(own) for name, own in used.groupby(column, observed=True, sort=False)["label"]
+        str(name): labels_in(own[~own.isin(unrated)])
+        for name, own in by_all.groupby(column, observed=True, sort=False)["label"]
     }
     if column == "tier" and min(map(len, parts.values())) > MAX_CATEGORIES / 3:
         content.keys.append(Key("rating", column, "the texts are a transcript, so who speaks is compared"))

@@ -30,6 +30,10 @@ class Field:
     def varies(self) -> bool:
         return len(set(self.values)) > 1
 
+    @property
+    def is_date(self) -> bool:
+        return all(re.fullmatch(r"\d{4}-?\d\d-?\d\d", value) for value in self.values)
+
     def __str__(self) -> str:
         return f"{{{self.role}}}" if self.role else "*" if self.varies else self.values[0]
 
@@ -48,6 +52,11 @@ class Pattern:
 
     def __str__(self) -> str:
         return re.sub(r"\*+", "*", "".join(map(str, self.fields)))
+
+    def undated(self) -> "Pattern":
+        """With dates that vary as *, so that they take no role."""
+        wild = Field(("*",) * len(self.fields[0].values))
+        return Pattern(tuple(wild if one.varies and one.is_date else one for one in self.fields))
 
     def values(self, role: str) -> tuple[str, ...]:
         return next((one.values for one in self.fields if one.role == role), ())
@@ -78,7 +87,7 @@ class Pattern:
         values = {fold(value) for value in self.fields[at].values}
         if any(re.fullmatch(REFERENCES, value) for value in values):
             return "observer"
-        if all(re.fullmatch(r"\d{4}-?\d\d-?\d\d", value) for value in values):
+        if self.fields[at].is_date:
             return "recording"
         before = self._word_before(at)
         for role, words in WORDS.items():

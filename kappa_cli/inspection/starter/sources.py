@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 
 from kappa_cli.inspection.starter.draft import Content, Key, choose
@@ -49,8 +50,10 @@ def gather(seen: Sequence[Seen], notes: list[str]) -> list[Group]:
         groups = [one for one in groups if one in labelled or one.format != "edf"]
     _name_observers(groups)
     columns_suffice = _columns_suffice(groups)
-    for group in groups:
-        group.readings = _readings(group, columns_suffice)
+    # Beside single nights, the date in the name of a file of many is that of the export.
+    logs = [any(map(_spans_days, group.files)) for group in groups]
+    for group, is_log in zip(groups, logs, strict=True):
+        group.readings = _readings(group, columns_suffice, is_log and not all(logs))
     _match_subjects(groups)
     return groups
 
@@ -156,10 +159,15 @@ def _columns_suffice(groups: Sequence[Group]) -> bool:
     return apart and (len(inside) < 2 or len(set().union(*names)) < sum(map(len, names)))
 
 
-def _readings(group: Group, columns_suffice: bool) -> list[Pattern]:
+def _spans_days(file: Seen) -> bool:
+    starts = file.frame.get("start") if file.export else None
+    return starts is not None and starts.dtype.kind == "M" and starts.max() - starts.min() > timedelta(1)
+
+
+def _readings(group: Group, columns_suffice: bool, is_log: bool) -> list[Pattern]:
     pattern, content = Pattern.of(group.paths), group.content
     if "subject" not in content.ids:
-        return pattern.readings(("subject", "recording"))
+        return (pattern.undated() if is_log else pattern).readings(("subject", "recording"))
     if columns_suffice:
         return [pattern]
     if len(set().union(*content.recordings)) > 1 and any(

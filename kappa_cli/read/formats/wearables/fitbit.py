@@ -45,6 +45,8 @@ def _shape() -> TypeAdapter[list[_Log] | _Response | _Log]:
 
 
 def _recognises(sample: Sample) -> bool:
+    if sample.text.strip() == "[]":  # a month with no logs
+        return "sleep" in sample.path.name.lower()
     return sample.text.lstrip().startswith(("[", "{")) and any(
         key in sample.text for key in ('"dateOfSleep"', '"levels"')
     )
