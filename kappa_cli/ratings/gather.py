@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -28,6 +28,7 @@ def gather(
 ) -> dict[Recording, list[Coded]]:
     """In order. A recording that only the register knows has no parts."""
     data, by_subject = study.data, defaultdict(list)
+    _restore_zeros(parts)
     for part in filter(lambda part: part.subject, parts):
         by_subject[data.id_key(part.subject)].append(part)
     strangers = _with_names_of_their_own(parts, study)
@@ -57,6 +58,20 @@ def gather(
                 for name in sorted(named, key=natural_order)
             }
     return found
+
+
+def _restore_zeros(parts: Sequence[Coded]) -> None:
+    """A spreadsheet makes 7 of 007. They are two ids only if an observer has both, or pairs rated each."""
+    numbered: dict[str, dict[str, list[Coded]]] = defaultdict(lambda: defaultdict(list))
+    for part in filter(lambda part: part.subject.isdecimal(), parts):
+        numbered[part.subject.lstrip("0")][part.subject].append(part)
+    for spellings in numbered.values():
+        observers = [{name for part in own for name in part.values} for own in spellings.values()]
+        if sum(len(own) > 1 for own in observers) < 2 and sum(map(len, observers)) == len(
+            set().union(*observers)
+        ):
+            for part in chain(*spellings.values()):
+                part.subject = max(spellings, key=len)
 
 
 def _check_spellings(parts: Sequence[Coded], data: DataSpec) -> None:

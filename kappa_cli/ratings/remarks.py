@@ -11,6 +11,7 @@ from kappa_cli.ratings.grid.merge import Merged, Merger
 from kappa_cli.ratings.grid.overlaps import overlap_rule
 from kappa_cli.ratings.grid.steps import ENOUGH_ROWS
 from kappa_cli.ratings.ratings import MISSING, Recording
+from kappa_cli.ratings.watching import OUTSIDE
 from kappa_cli.read.account import Account
 from kappa_cli.read.files import some
 from kappa_cli.read.times.parse import SECOND
@@ -42,6 +43,7 @@ def add_remarks(merger: Merger, recordings: dict[Recording, list[Coded]], merged
         name for name, own in recordings.items() if own and not any(len(part.start) for part in own)
     ]:
         account.warnings.append(f"Nobody coded anything in {_named(blank)}, which counts as agreement.")
+    account.warnings += _mostly_unused(account)
     account.warnings += _uneven_epochs(parts, length)
     account.warnings += _uneven_sequences(recordings)
     account.notes, account.warnings = (list(dict.fromkeys(own)) for own in (account.notes, account.warnings))
@@ -120,6 +122,12 @@ def _losses(study: Study, recordings: Sequence[Recording], merged: Sequence[Merg
             "Time runs from the reference's start, which leaves out what other pairs rated earlier in "
             f"subjects {_named(early)}. To keep that, write 'origin: first_shared'."
         )
+
+
+def _mostly_unused(account: Account) -> Iterable[str]:
+    """One source may well run for longer than was watched, but not each."""
+    if all(source.dropped.get(OUTSIDE, 0) > source.used for source in account.sources):
+        yield "Most bouts lie outside the window, and are left out. Check the window, and the unit of time."
 
 
 def _uneven_epochs(parts: Sequence[Coded], length: str) -> Iterable[str]:

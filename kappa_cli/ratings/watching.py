@@ -19,6 +19,7 @@ from kappa_cli.study.labels import match_labels, name_key
 from kappa_cli.study.source import BoutSource
 
 Span = tuple[int, int]
+OUTSIDE = "outside the window"
 
 
 def add_silent_observers(
@@ -153,7 +154,7 @@ def _within(part: Coded, declared: Span | None) -> Coded:
         _refuse_coded_window(part)
         part.window = np.array([part.start[0], max(part.end.max(), part.start[-1] + 1)])
     first, last = part.extent
-    part.drop("outside the window", np.flatnonzero(~part.touching(first, last)))
+    part.drop(OUTSIDE, np.flatnonzero(~part.touching(first, last)))
     return part.between(first, last)
 
 

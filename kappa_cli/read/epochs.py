@@ -11,7 +11,7 @@ from kappa_cli.read.annotations import Annotations, Whose
 from kappa_cli.read.rows import Input
 from kappa_cli.read.tables.table import Place, Rows, Table, positions
 from kappa_cli.read.times.calendar import anchor, refuse_autumn, settle
-from kappa_cli.read.times.parse import SECOND, Kind, Times, parse_times, time_texts
+from kappa_cli.read.times.parse import HOUR, SECOND, Kind, Times, parse_times, time_texts
 from kappa_cli.study.labels import BLANKS, match_labels
 from kappa_cli.study.source import EpochSource
 from kappa_cli.study.units import format_duration
@@ -22,6 +22,14 @@ SAME_TIME_CURES = {
     "local": " If the clocks went back that night, declare data.timezone.",
     "clock": " If the recording passes a day or a change of the clocks, give the dates too.",
 }
+LOST_HOURS = {
+    12: "Add AM and PM, or write them on a clock of 24 hours.",
+    24: "If the date is that of the evening, correct it, or name the column of times alone in data.time.",
+}
+LOST_SECONDS = (
+    "If a spreadsheet dropped the seconds, use the original file, or write 'shape: sequence' with 'epoch' "
+    "and 'start_time'."
+)
 
 
 def read_epochs(given: Input[EpochSource], warnings: list[str]) -> Iterator[Annotations]:
@@ -104,6 +112,7 @@ def in_order(
 ) -> tuple[NDArray, Kind, Rows]:
     """One recording's times in order, their kind, and their rows. Two rows may not share a time."""
     place = table.among(rows)
+    _refuse_short_dial(Times(times.us[rows], times.kind), place)
     start, kind = anchor(
         settle(Times(times.us[rows], times.kind), source.zone, place), *whose[:2], source, place
     )
@@ -116,14 +125,31 @@ def in_order(
         return start[kept], kind, positions(rows)[kept]
     start, rows = start[order], positions(rows)[order]
     if len(same := np.flatnonzero(start[1:] == start[:-1])):
+        cure = (
+            "If a column tells nights or visits apart, name it in data.recording, or pick one with "
+            f"data.where. If a row is repeated, delete it.{SAME_TIME_CURES.get(kind, '')}"
+        )
+        if kind != "elapsed" and 3 * len(same) > len(start) and not (start % (60 * SECOND)).any():
+            cure = f"{LOST_SECONDS} {cure}"
         raise InputError(
             f"two rows have the same subject ({whose.subject}), observer and time ({len(same):,} such "
             "for this subject).",
             place=f"{table.place(rows[same[0]])} and {table.line(rows[same[0] + 1])}",
-            cure="If a column tells nights or visits apart, name it in data.recording, or pick one with "
-            f"data.where. If a row is repeated, delete it.{SAME_TIME_CURES.get(kind, '')}",
+            cure=cure,
         )
     return start, kind, rows
+
+
+def _refuse_short_dial(times: Times, place: Place) -> None:
+    """Rows that run on evenly but for 12 or 24 hours would be sorted into the wrong order."""
+    if times.kind == "elapsed" or not len(back := np.flatnonzero(times.us[1:] < times.us[:-1])):
+        return
+    steps = np.diff(times.us)
+    for lost, cure in LOST_HOURS.items():
+        runs_on = np.abs(steps[back] + lost * HOUR - np.median(steps)) < np.median(steps) / 2
+        if runs_on.any() and (lost, times.kind) != (24, "clock"):
+            row = int(back[runs_on.argmax()]) + 1
+            raise InputError(f"the times go back by {lost} hours here.", place=place(row), cure=cure)
 
 
 def _step_if_set_back(start: NDArray[np.int64], ordered: NDArray[np.int64]) -> int:

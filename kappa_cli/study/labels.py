@@ -13,6 +13,7 @@ BLANKS = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "<na>"})
 _NUMBER = re.compile(r"[+-]?(\d{1,30}([.,]\d{0,30})?|\.\d{1,30})(e[+-]?\d{1,2})?", re.ASCII)
 _MISSING_CODE = re.compile(
     r"-9+8?|99+|[-.?*_]+|none|nil|missing|unknown|n\.a\.?|(un|not ?)(scored|rated|coded)|#.*!"
+    r"|not (applicable|available)|no data|skipped"
 )
 
 

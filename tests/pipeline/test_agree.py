@@ -332,6 +332,7 @@ def test_many_whole_numbers_are_taken_as_categories_with_a_word_on_measurements(
         (["0.5", "1", "1"], ["0.50", "1.00", "0.50"], {}, ("0.5", "1")),
         (["1.1", "1.1", "2"], ["1.10", "1.10", "2"], {"order": ["1.10", "1.1", 2]}, ("1.10", "1.1", "2")),
         (["-1", "0", "1"], ["-1", "1", "1"], {"order": [-1, 0, 1]}, ("-1", "0", "1")),
+        (["W", "1", "2"], ["W", "3", "R"], {}, ("1", "2", "3", "R", "W")),
         (["98", "99", "97"], ["98", "99", "99"], {}, ("97", "98", "99")),
         (["None", "a", "b"], ["none", "a", "a"], {"categories": ["None", "a", "b"]}, ("None", "a", "b")),
     ],
@@ -340,7 +341,7 @@ def test_spellings_merge_only_where_they_cannot_be_two_codes(first, second, opti
     assert agree(pd.DataFrame({"A": first, "B": second}), AB, **options).categories == categories
 
 
-@pytest.mark.parametrize("code", [-1, 9, 88, -99])
+@pytest.mark.parametrize("code", [-1, 9, 88, -99, "X", "not applicable"])
 def test_a_code_for_no_rating_that_all_raters_use(code):
     frame = pd.DataFrame({"A": [0, 0, 1, 1, code], "B": [0, 1, 1, 1, code]})
     with pytest.raises(InputError, match="'missing'"):

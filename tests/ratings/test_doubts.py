@@ -117,6 +117,62 @@ def test_a_clock_that_is_set_back(tmp_path, by):
     assert dropped["repeated after the clock was set back"] == -(-by // 30)
 
 
+NIGHT = pd.date_range("2024-05-01 22:00", periods=480, freq="30s")
+
+
+@pytest.mark.parametrize(("form", "hours"), [("%I:%M:%S", 12), ("2024-05-01 %H:%M:%S", 24)])
+def test_times_that_lack_the_half_or_the_change_of_day(tmp_path, form, hours):
+    assert f"go back by {hours} hours" in refusal(tmp_path, timed(NIGHT.strftime(form))).problem
+
+
+@pytest.mark.parametrize(
+    ("times", "key", "more"),
+    [
+        (NIGHT.strftime("%Y-%m-%d %H:%M"), "shape", {"epoch": "30s", "start_time": str(NIGHT[0])}),
+        (NIGHT.as_unit("s").asi8, "time_format", {}),
+        (30 * np.arange(480), "start_time", {"start_time": str(NIGHT[0])}),
+        (NIGHT.tz_localize("Europe/Amsterdam").tz_convert("UTC"), "timezone", {}),
+    ],
+)
+def test_the_cure_for_other_times_than_the_references(tmp_path, times, key, more):
+    files = {"A.csv": single(NIGHT, NOISE[:480]), "B.csv": single(times, NOISE[:480])}
+    first, second = ({"file": f"{name}.csv", "observer_name": name} for name in "AB")
+    keys = {"subject_name": "s", "rating": "r"}
+    cure = offered(refusal(tmp_path, files, sources=[first, second], **keys), key) | more
+    if key in ("timezone", "time_format"):
+        keys["timezone"] = cure.get("timezone", "UTC")
+    assert totals(load(tmp_path, files, sources=[first, second | cure], **keys)) == (480, 0)
+
+
+def test_epoch_numbers_beside_seconds(tmp_path):
+    files = {"A.csv": single(np.arange(99), NOISE[:99]), "B.csv": single(30 * np.arange(99), NOISE[:99])}
+    first, second = ({"file": f"{name}.csv", "observer_name": name} for name in "AB")
+    keys = {"subject_name": "s", "rating": "r"}
+    assert refusal(tmp_path, files, sources=[first, second], **keys).key == "data.time_unit"
+    assert totals(load(tmp_path, files, sources=[first | {"time_unit": "30s"}, second], **keys)) == (99, 0)
+
+
+def test_a_wide_log_of_changes(tmp_path):
+    text = wide([0, 1, 1, 0, 1], [0, 0, 1, 1, 0], [0, 7, 9, 23, 26])
+    error = refusal(tmp_path, text)
+    sources = [{"rating": name, "observer_name": name} for name in "AB"]
+    keys = offered(error, "shape") | offered(error, "start") | offered(error, "end") | {"sources": sources}
+    assert "'observer_name'" in error.cure
+    assert totals(load(tmp_path, text, **keys, uncoded="missing", epoch="1s")) == (27, 6)
+
+
+def test_zeros_that_a_spreadsheet_dropped_from_one_observers_ids(tmp_path):
+    files = dict.fromkeys(
+        ["A/07.csv", "B/7.csv", "A/01.csv", "B/01.csv", "A/1.csv", "B/1.csv"], single(range(9))
+    )
+    assert set(load(tmp_path, files, **PER_OBSERVER).ratings.subjects) == {"01", "1", "07"}
+
+
+def test_bouts_in_another_unit_than_the_window(tmp_path):
+    text = bouts(*(f"{who},{start},{start + 2000},1" for who in "AB" for start in (0, 5000, 9000)))
+    assert "outside the window" in load(tmp_path, text, **BOUTS).account.warnings[0]
+
+
 def test_rows_shared_by_two_recordings_are_counted_once(tmp_path):
     times = pd.date_range("2024-05-01 22:00", periods=300, freq="30s")
     rated = np.where(np.arange(300) // 10 == 12, "", NOISE[:300])

@@ -141,10 +141,10 @@ def test_one_observer_in_several_files(tmp_path):
 
 
 def test_subjects_without_a_partner_are_named(tmp_path):
-    files = {name: single(range(9)) for name in ("A/1.csv", "B/1.csv", "A/02.csv", "B/2.csv")}
-    assert "subjects 02, 2" in load(tmp_path, files, **PER_OBSERVER).account.warnings[0]
+    files = {name: single(range(9)) for name in ("A/1.csv", "B/1.csv", "A/02.csv", "B/S2.csv")}
+    assert "subjects 02, S2" in load(tmp_path, files, **PER_OBSERVER).account.warnings[0]
     (tmp_path / "A/1.csv").unlink()
-    with pytest.raises(InputError, match=r"spell the subjects alike \(A: 02; B: 1, 2\)"):
+    with pytest.raises(InputError, match=r"spell the subjects alike \(A: 02; B: 1, S2\)"):
         load(tmp_path, {}, **PER_OBSERVER)
 
 

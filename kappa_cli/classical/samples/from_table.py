@@ -15,9 +15,10 @@ from kappa_cli.classical.variance import Design
 from kappa_cli.errors import InputError
 from kappa_cli.read.tables.numbers import parse_numbers
 from kappa_cli.read.tables.table import Table
-from kappa_cli.study.labels import BLANKS, fold
+from kappa_cli.study.labels import BLANKS, fold, name_key
 
 MAX_FREQUENCY = 1e12
+FREQUENCY_NAMES = ("n", "freq", "frequency", "count", "counts")
 OTHER_RATERS = "other raters"
 """Why a long table's rows are dropped that are no items of the sample."""
 
@@ -100,8 +101,17 @@ def sample_from_table(
         weighted=weight is not None,
         rows=rows + sum(table.dropped.values()) - others if count is None else int(count.sum()),
         notes=coded.notes
+        + (() if columns.numbers else _unused_frequency(table, raters, len(cells.count)))
         + (f"Rows of raters who were not named, and are left out: {others:,}.",) * bool(others),
     )
+
+
+def _unused_frequency(table: Table, raters: Panel, patterns: int) -> tuple[str, ...]:
+    """Where no two rows are alike, each may stand for many items."""
+    names = [name for name in table.header if name not in raters and name_key(name) in FREQUENCY_NAMES]
+    if not names or patterns < len(table.frame):
+        return ()
+    return (f"Each row counts as one item. If '{names[0]}' says how many it stands for, give --frequency.",)
 
 
 def _labels(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kappa_cli.classical.cells import MAX_CATEGORIES
 from kappa_cli.errors import InputError, did_you_mean
 from kappa_cli.ratings.scale import Scale
+from kappa_cli.read.formats.stages import stage_of
 from kappa_cli.read.tables.table import Table
 from kappa_cli.study.labels import BLANKS, looks_missing, normalise_label, strict_label
 
@@ -200,7 +201,13 @@ def _strays(used: Used) -> set[str]:
         shared == set(pair) for pair in POSITIVE_OF.items()
     )
     if len(shared) > 1 and on_a_scale:
-        strays |= {key for key in users.keys() - shared if not NUMBER.fullmatch(key)}
+        far = 10 * max((abs(float(key)) for key in shared if NUMBER.fullmatch(key)), default=np.inf)
+        strays |= {key for key in users.keys() - shared if not NUMBER.fullmatch(key) or abs(float(key)) > far}
+    # Grades such as 3a, and the W and R of sleep, belong among numbers.
+    words = {key for key in users if not re.match(r"[-<>≤≥]?=? ?\d", key)}
+    numbers = sum(bool(NUMBER.fullmatch(key)) for key in users)
+    if len(words) < min(3, numbers) and "Wake" not in map(stage_of, words):
+        strays |= words
     return strays
 
 
@@ -221,6 +228,7 @@ def _refuse(table: Table, used: Used, key: _Keys, wrong: set[str], fault: str, c
         if not wrong.isdisjoint(labels):
             row = int(table.lookup(rater, lambda text: key(text) in wrong, bool).argmax())
             problem = f"the label '{table.frame[rater].iloc[row]}' of '{rater}' {fault}"
+            cure += " If this is a row of units or totals, delete it." * (row in (0, len(table.frame) - 1))
             raise InputError(problem, place=table.place(row), cure=cure)
 
 

@@ -31,7 +31,7 @@ ANSWERS = {
     "overlap": ("shorter", "later", "earlier"),
     "set_back": ("run_on", "later_wins"),
     "start_time": ("2024-03-31 22:30:00",),
-    "time_format": (),
+    "time_format": ("unix",),
     "timezone": ("Europe/Amsterdam", "America/New_York"),
 }
 """The keys for which reading may ask, with answers to offer."""

@@ -1,4 +1,4 @@
-"""One recording's parts on one scale of time: dates for times of day, and the hour that spring skips."""
+"""One recording's parts on one scale of time: dates, units, and the hour that spring skips."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,10 +7,14 @@ import numpy as np
 
 from kappa_cli.errors import InputError
 from kappa_cli.ratings.coding import Coded
+from kappa_cli.ratings.grid.steps import ENOUGH_ROWS
 from kappa_cli.read.times.calendar import clocks_changed, days_towards, offset_at, to_local, to_utc
 from kappa_cli.read.times.parse import DAY, HOUR, KIND_NAMES, SECOND, Kind
+from kappa_cli.study.units import format_duration
 
 SCALES = ("utc", "local", "clock", "elapsed")
+UNIX_IN_2001 = 10**9 * SECOND
+LEAST_UNIT_RATIO = 15
 
 
 def share_a_scale(parts: Sequence[Coded], notes: list[str]) -> None:
@@ -37,13 +41,43 @@ def share_a_scale(parts: Sequence[Coded], notes: list[str]) -> None:
                 f"Elapsed times in {one.account.name} count from the start that {lead.account.name} gives."
             )
         elif one.kind != lead.kind and lead.kind != "clock":
-            elapsed = one.kind == "elapsed"
+            raise _unlike_kinds(one, lead)
+
+
+def _unlike_kinds(one: Coded, lead: Coded) -> InputError:
+    if one.kind != "elapsed":
+        key, cure = "timezone", "Declare this file's zone, such as 'timezone: Europe/Amsterdam'."
+    elif one.extent[0] > UNIX_IN_2001:
+        key, cure = "time_format", "If they count from 1970, write 'time_format: unix' in its source."
+    else:
+        key, cure = "start_time", "In its source, say when time 0 falls: 'start_time: 2024-03-31 22:30:00'."
+    problem = (
+        f"{one.whose} has {KIND_NAMES[one.kind]} here, and {KIND_NAMES[lead.kind]} in {lead.table.name}."
+    )
+    return InputError(problem, place=one.table.name, key=f"data.{key}", cure=cure)
+
+
+def check_units(parts: Sequence[Coded]) -> None:
+    """As many rows over a far longer time: one file counts epochs or milliseconds, the other seconds."""
+    timed = [one for one in parts if one.kind in ("clock", "elapsed") and len(one.start) >= ENOUGH_ROWS]
+    spans = {one: one.start[-1] - one.start[0] for one in timed}
+    if not spans:
+        return
+    short, long = min(spans, key=spans.__getitem__), max(spans, key=spans.__getitem__)
+    rows = sorted([len(short.start), len(long.start)])
+    if spans[long] < LEAST_UNIT_RATIO * spans[short] or rows[1] > rows[0] * (1.25 if long.end is None else 3):
+        return
+    for one in (short, long):
+        if not (one.source.time_unit or one.source.time_format or one.source.shape == "sequence"):
+            lengths = (
+                f"{len(own.start):,} rows in {format_duration(spans[own] / SECOND)}" for own in (short, long)
+            )
             raise InputError(
-                f"{one.whose} has {KIND_NAMES[one.kind]} here, and {KIND_NAMES[lead.kind]} in "
-                f"{lead.table.name}.",
-                place=one.table.name,
-                key="data.start_time" if elapsed else "data.timezone",
-                cure="Say when this file's time 0 falls." if elapsed else "Declare this file's zone.",
+                f"{one.whose} has {' and '.join(lengths)}, so the times may be in different units.",
+                place=f"{short.table.name} and {long.table.name}",
+                key="data.time_unit",
+                cure="In each source, say what 1 means: 'time_unit: s', ms, or 30s for epoch numbers. For "
+                "minutes and seconds that became hours and minutes, write time_format: '%M:%S:%f'.",
             )
 
 

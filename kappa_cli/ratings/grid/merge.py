@@ -12,7 +12,7 @@ from kappa_cli.errors import InputError
 from kappa_cli.ratings.coding import Coded
 from kappa_cli.ratings.covariates import NO_VALUE, Covariates
 from kappa_cli.ratings.grid.align import make_tracks
-from kappa_cli.ratings.grid.calendar import check_skipped_hour, share_a_scale
+from kappa_cli.ratings.grid.calendar import check_skipped_hour, check_units, share_a_scale
 from kappa_cli.ratings.grid.origin import make_grid, origin_rule, reference_start
 from kappa_cli.ratings.grid.steps import JITTER
 from kappa_cli.ratings.grid.tracks import Grid, Integers, Placed, Track, place
@@ -55,6 +55,7 @@ class Merger:
         """None for a recording that no pair rated together."""
         study, raters = self.study, self.study.raters
         if timed := [part for part in parts if part.is_placed]:
+            check_units(timed)
             share_a_scale(timed, self.account.notes)
             check_skipped_hour(timed, self.account.warnings)
         if not parts or not (watched := set_windows(recording, parts, self.covariates.register)).parts:

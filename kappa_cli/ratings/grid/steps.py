@@ -86,12 +86,13 @@ def _refuse_irregular(parts: Sequence[Coded], steps: NDArray[np.float64]) -> Non
         sparse = (
             "" if are_marks else " If they are epochs with many gaps, declare their length in data.epoch."
         )
+        wide = " Give each observer a source, with 'rating' and 'observer_name'." * parts[0].source.wide
         raise InputError(
             f"the rows of {parts[0].whose} are not evenly spaced, so they are no epochs.",
             place=parts[0].place(0),
             key="data.shape",
             cure=f"Write 'shape: bouts' and start: [{columns}] in place of 'time', with 'end: next' if each "
-            f"row marks a change, or 'start_stop: COLUMN' if a column says START or STOP.{sparse}",
+            f"row marks a change, or 'start_stop: COLUMN' if a column says START or STOP.{wide}{sparse}",
         )
 
 

@@ -46,7 +46,7 @@ def quickly_cast(texts: pd.Series, kind: pa.DataType) -> NDArray | None:
 def _ambiguous(texts: pd.Series, position: int, place: Place) -> InputError:
     return InputError(
         f"{place(position)}: the mark in '{texts.iloc[position]}' may set off decimals or thousands. "
-        """Declare the decimal mark: decimal: "." or decimal: ","."""
+        """Declare the decimal mark: decimal: "." or decimal: "," (without a study file, --decimal)."""
     )
 
 

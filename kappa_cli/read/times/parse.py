@@ -138,9 +138,12 @@ def _refuse_ambiguous(first: str, place: Place) -> None:
         mark, year = date[1], "%Y" if len(date[2]) == 4 else "%y"
         time = " %H:%M" + ":%S" * (date[3].count(":") > 1) if date[3] else ""
         time = time.replace("%H", "%I") + " %p" if date[3].lower().endswith("m") else time
-        patterns = (f"{order}{mark}{year}{time}" for order in (f"%d{mark}%m", f"%m{mark}%d"))
+        orders = zip((f"%d{mark}%m", f"%m{mark}%d"), first.split(mark)[1::-1], strict=True)
+        patterns = [f"{order}{mark}{year}{time}" for order, month in orders if int(month) <= 12]
         problem = f"the date in '{first[:60]}' may have the day or the month first."
-        raise UnclearTime(problem, place(0), "time_format", *patterns)
+        if len(patterns) < 2:
+            problem = f"the order of day and month, as in '{first[:60]}', is never guessed."
+        raise UnclearTime(problem, place(0), "time_format", *patterns or ["%d/%m/%Y"])
     if half := re.fullmatch(r"\d+:\d\d( ?)[apAP][mM]", first):
         raise UnclearTime(f"'{first}' has no seconds.", place(0), "time_format", f"%I:%M{half[1]}%p")
     if re.fullmatch(r"\d+:\d\d([.,]\d+)?", first):
