@@ -1,8 +1,12 @@
+import io
 import json
+import re
 import shutil
 from datetime import datetime, timedelta
 
+import edfio
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from statsmodels.stats.inter_rater import cohens_kappa
@@ -47,6 +51,48 @@ def test_every_format_gives_the_kappa_of_its_epochs(tmp_path, write):
     assert whole(start(tmp_path, window=WINDOW)[0]) == direct(
         *(np.take(labels, own) for own in codes.values())
     )
+
+
+def as_workbook(text, separator):
+    book = openpyxl.Workbook()
+    for line in text.splitlines():
+        cells = line.split(separator)
+        book.active.append([float(c.replace(",", ".")) if re.fullmatch(r"[\d,]+", c) else c for c in cells])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("write", "suffix", "saved"),
+    [
+        (exports.boris_aggregated, ".xlsx", lambda text: as_workbook(text, "\t")),
+        (exports.observer_xt, ".xlsx", lambda data: as_workbook(data.decode("utf-16"), ";")),
+        (exports.observer_xt, ".txt", lambda data: data.decode("utf-16").replace("e st", "e\xa0st")),
+        (exports.boris_7, ".tsv", lambda text: re.sub(r"(?m)^|$", '"', text.strip().replace("\t", '"\t"'))),
+        (exports.activpal, ".csv", lambda text: re.sub(r";x;(\d);", r";x;\1,0;", text.replace(".", ","))),
+    ],
+)
+def test_one_observers_file_went_through_a_spreadsheet(tmp_path, write, suffix, saved):
+    codes = [night(1, error, 120) for error in (0, 0.2)]
+    save(tmp_path / f"ann{WRITERS[write][1]}", written(write, codes[0]))
+    save(tmp_path / f"bob{suffix}", saved(written(write, codes[1])))
+    assert whole(start(tmp_path, window=WINDOW)[0]) == direct(*np.take(WRITERS[write][2], codes))
+
+
+def test_bdf(tmp_path):
+    for name, error in (("ann", 0), ("bob", 0.2)):
+        bouts = [
+            edfio.EdfAnnotation(a, b - a, label) for a, b, label in as_bouts(night(1, error), EDF_STAGES)
+        ]
+        edfio.Bdf([edfio.BdfSignal(np.arange(7200.0), 1)], annotations=bouts).write(tmp_path / f"{name}.bdf")
+    assert whole(start(tmp_path)[0]) == direct(night(1), night(1, 0.2))
+
+
+def test_the_window_on_offer_suits_timestamps(tmp_path):
+    for name, end in (("ann", 20), ("bob", 30)):
+        rows = [(exports.at(a), exports.at(b), "groom") for a, b in ((0, end), (50, 60), (90, 100))]
+        save(tmp_path / f"{name}.csv", exports.lines(("start", "end", "behavior"), *rows))
+    assert whole(start(tmp_path)[0]) == pytest.approx(0.8)
 
 
 @pytest.mark.parametrize("name", REAL)

@@ -34,9 +34,13 @@ def recordings_in(rows: pd.DataFrame, columns: Sequence[str], files: int) -> lis
     return found
 
 
-def open_window(last: float | None, markers: Sequence[str] = ()) -> Key:
-    """The last bout only shows how long the observers watched at least."""
-    choices: list[object] = [{"markers": list(markers)}] if markers else []
-    choices.append({"start": 0, "end": "10min" if last is None else int(last) + 1})
-    seen = "" if last is None else f" (the last bout ends at {last:.10g})"
-    return choose("window", f"when they watched{seen}; if that varies, use `recordings` instead", *choices)
+def open_window(starts: pd.Series, ends: pd.Series, markers: Sequence[str] = ()) -> Key:
+    """The bouts only show how long the observers watched at least. Times are numbers, or else in order."""
+    window: dict[str, object] = {"start": 0, "end": "10min"}
+    if len(ends) and ends.dtype.kind in "iuf":
+        window["end"] = int(ends.max()) + 1
+    elif len(ends):
+        window = {"start": str(starts.iloc[0]), "end": str(ends.iloc[-1])}
+    choices = [{"markers": list(markers)}] * bool(markers)
+    question = "when they watched, which is at least as long as they coded; if that varies, use `recordings`"
+    return choose("window", question, *choices, window)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kappa_cli.read.files import natural_order
+from kappa_cli.study.labels import strict_label
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,9 @@ class Content:
     @property
     def labels(self) -> list[str]:
         return sorted({label for own in self.vocabularies for label in own}, key=natural_order)
+
+    def meaning(self, label: str) -> str | None:
+        return self.meanings.get(label) or self.meanings.get(strict_label(label))
 
     @property
     def is_counts(self) -> bool:

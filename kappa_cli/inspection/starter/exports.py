@@ -10,6 +10,7 @@ from kappa_cli.inspection.starter.files import Seen, joined
 from kappa_cli.read.formats.format import Format
 from kappa_cli.read.formats.stages import stage_of
 from kappa_cli.read.spans import is_blank
+from kappa_cli.study.labels import match_labels
 from kappa_cli.study.source import MAX_CATEGORIES
 
 OBSERVATION = "observation(id)?"
@@ -34,6 +35,7 @@ def describe_exports(
         )
     unrated = {label for one in exports for label in (*one.not_scored, *one.ignore)}
     if "label" in rows:
+        unrated |= set(match_labels(labels_in(rows["label"]), unrated))
         rows = rows[~rows["label"].isin(unrated)]
         content.vocabularies = [labels_in(rows["label"])]
     else:
@@ -122,9 +124,5 @@ def _times(rows: pd.DataFrame, content: Content, has_epoch: bool) -> list[Key]:
             lengths[lengths > 0].median() < 0.5
         )
     if content.fills_gaps and len(rows) and ("window_end" not in rows or is_blank(rows["window_end"]).any()):
-        keys.append(
-            open_window(
-                rows["end"].max() if rows["end"].dtype.kind == "f" and rows["end"].notna().any() else None
-            )
-        )
+        keys.append(open_window(rows["start"].dropna(), rows["end"].dropna()))
     return keys

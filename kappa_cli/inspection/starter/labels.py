@@ -100,7 +100,7 @@ def _yes_and_no(labels: Sequence[str]) -> list[Key]:
 
 def _as_they_are(contents: Sequence[Content]) -> list[list[Key]]:
     """Labels that are spelled alike are one category. Those of another vocabulary are the user's to map."""
-    words = [{label: one.meanings.get(label, label) for label in _rated(one.labels)} for one in contents]
+    words = [{label: one.meaning(label) or label for label in _rated(one.labels)} for one in contents]
     if all(_yes_and_no(list(own.values())) for own in words):
         return [_yes_and_no(list(own)) for own in words]
     lead = max(words[:2], key=lambda own: not _are_numbers(own.values())) or max(words, key=len)
@@ -154,7 +154,7 @@ def _open_mapping(words: Mapping[str, str], names: list[str]) -> Key:
 
 def _as_sleep(contents: Sequence[Content]) -> list[list[Key]] | None:
     """On the finest scale that every observer tells apart."""
-    stages = [{label: one.meanings.get(label) or stage_of(label) for label in one.labels} for one in contents]
+    stages = [{label: one.meaning(label) or stage_of(label) for label in one.labels} for one in contents]
     known = {stage for members in SLEEP_SCALES[-1].values() for stage in members.split()}
     named = [{label: stage for label, stage in own.items() if stage in known} for own in stages]
     is_named = [

@@ -26,6 +26,7 @@ SCORED_FORMATS = ("edf", "profusion", "nsrr")
 ANSWERS = {
     "absent": ("saw_nothing", "not_watched"),
     "date": ("2024-03-31",),
+    "decimal": (".", ","),
     "end_inclusive": (True, False),
     "id_case": ("keep", "ignore"),
     "overlap": ("shorter", "later", "earlier"),
@@ -35,7 +36,7 @@ ANSWERS = {
     "timezone": ("Europe/Amsterdam", "America/New_York"),
 }
 """The keys for which reading may ask, with answers to offer."""
-OF_ONE_SOURCE = ("date", "end_inclusive", "set_back", "start_time", "time_format")
+OF_ONE_SOURCE = ("date", "decimal", "end_inclusive", "set_back", "start_time", "time_format")
 OVERLAPPING = Key("exclusive", False, "these go on at once, so each is compared on its own")
 SLIPS = 0.2
 """Of a category's time: more of it beside another is no slip of the keys."""

@@ -256,10 +256,10 @@ def _watching(rows: pd.DataFrame, roles: Roles, markers: list[str]) -> list[Key]
     keys += [Key("ignore", markers, "these look like markers, not behaviours")] if markers else []
     if (ends == following).mean() > 0.7:
         return [*keys, Key("uncoded", "missing", "each bout starts as the last ends, so a gap was not rated")]
+    if last.isna().all():
+        start, last = (rows[roles.get(role, roles["time"])].astype("str") for role in ("time", "end"))
     return [
         *keys,
         choose("uncoded", "what time outside every bout means", "negative", "missing"),
-        open_window(
-            last.max() if last.notna().any() else None, [one for one in markers if one.lower() != "_default"]
-        ),
+        open_window(start, last.dropna(), [one for one in markers if one.lower() != "_default"]),
     ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from kappa_cli.errors import InputError
 from kappa_cli.read.export import Export
+from kappa_cli.read.tables.numbers import read_numbers
 from kappa_cli.read.tables.table import NoRows, Table, read_table
 from kappa_cli.read.times.parse import parse_times
 from kappa_cli.study.labels import name_key
@@ -66,6 +68,18 @@ def from_lines(path: Path, lines: dict[int, str], pattern: re.Pattern[str], form
 def as_seconds(texts: pd.Series) -> np.ndarray:
     """Of numbers that are known to have no thousands marks."""
     return np.array([float(text.replace(",", ".")) for text in texts.tolist()])
+
+
+def read_seconds(table: Table, column: str) -> np.ndarray:
+    """Programs give every time its decimals, so a column of such as 1,800 leaves no doubt."""
+    if all("," in text and "." not in text for text in table.frame[column].array.categories if text):
+        table = replace(table, decimal=",")
+    try:
+        return read_numbers(table, column)
+    except InputError as error:
+        if error.key == "decimal":  # a study's keys do not reach a format's reader
+            error.key, error.cure = "", "Use the file as it was exported, or save it without thousands marks."
+        raise
 
 
 def dated(

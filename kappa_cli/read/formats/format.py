@@ -96,6 +96,7 @@ class Format:
             return self.parse(path)
         except DAMAGE as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+            cause = cause if path.stat().st_size else "it is empty"
             raise InputError(
                 f"this cannot be read as {self.title} ({cause}).",
                 place=str(path),

@@ -57,7 +57,7 @@ def not_text(path: object, encoding: str | None) -> InputError:
     return InputError(
         f"this is not text in {f'the encoding {encoding}' if encoding else 'one encoding throughout'}.",
         place=str(path),
-        cure="Save it as CSV in UTF-8, or declare it: 'encoding: cp1252', or without a study file --encoding.",
+        cure="Save it as CSV in UTF-8, or declare 'encoding: cp1252' (without a study file, --encoding).",
     )
 
 

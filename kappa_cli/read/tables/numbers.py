@@ -45,8 +45,10 @@ def quickly_cast(texts: pd.Series, kind: pa.DataType) -> NDArray | None:
 
 def _ambiguous(texts: pd.Series, position: int, place: Place) -> InputError:
     return InputError(
-        f"{place(position)}: the mark in '{texts.iloc[position]}' may set off decimals or thousands. "
-        """Declare the decimal mark: decimal: "." or decimal: "," (without a study file, --decimal)."""
+        f"the mark in '{texts.iloc[position]}' may set off decimals or thousands.",
+        place=place(position),
+        key="decimal",
+        cure="""Declare the decimal mark: decimal: "." or decimal: "," (without a study file, --decimal).""",
     )
 
 

@@ -1,5 +1,6 @@
 """BORIS's tabular and aggregated events, of versions 7 to 9."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -12,10 +13,10 @@ from kappa_cli.read.formats.columns import (
     export_rows,
     nothing_seen,
     read_rows,
+    read_seconds,
     require_column,
 )
 from kappa_cli.read.formats.format import Format, Sample
-from kappa_cli.read.tables.numbers import read_numbers
 from kappa_cli.read.tables.table import Table
 
 OFFSET = "Time offset (s)"
@@ -38,7 +39,7 @@ def _read(path: Path) -> Export:
     table = table.without(table.lookup(behavior, "".__eq__, bool), "no behavior")
     observation = column_named(table, OBSERVATION)
     above = {} if observation else _preamble(path)  # version 7 puts these above a tabular export
-    offset = read_numbers(table, OFFSET) if OFFSET in table.frame else _number(above.get(OFFSET, "0"))
+    offset = read_seconds(table, OFFSET) if OFFSET in table.frame else _number(above.get(OFFSET, "0"))
     source = column_named(table, "Source", "Media file", "Media file path")
     media = table.lookup(source, _first_media, object) if source else np.full(len(table.frame), "")
     length = _lengths(table, media)
@@ -47,8 +48,8 @@ def _read(path: Path) -> Export:
         ANIMAL: table.frame[animal].array,
         MEDIA: media,
         "label": table.frame[behavior].array,
-        "start": read_numbers(table, start),
-        **({"end": read_numbers(table, stop)} if stop else {}),
+        "start": read_seconds(table, start),
+        **({"end": read_seconds(table, stop)} if stop else {}),
         "window_start": offset + 0 * length,
         "window_end": offset + length,
     }
@@ -61,8 +62,13 @@ def _read(path: Path) -> Export:
 
 
 def _preamble(path: Path) -> dict[str, str]:
-    found = (re.match(r'"?([^\t;,"]+)"?([\t;,])"?(.*?)"?\2*$', line) for line in reversed(Sample(path).lines))
-    return {match[1]: match[3] for match in found if match and match[3]}
+    lines = [
+        line for line in reversed(Sample(path).lines) if line.lstrip('"').startswith((OBSERVATION, OFFSET))
+    ]
+    rows = (
+        next(csv.reader([line], delimiter=mark[0])) for line in lines if (mark := re.search("[\t;,]", line))
+    )
+    return {name: value for name, *values in rows for value in values[:1] if value}
 
 
 def _first_media(source: str) -> str:

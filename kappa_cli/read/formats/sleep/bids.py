@@ -10,11 +10,11 @@ from kappa_cli.read.formats.columns import (
     export_rows,
     nothing_seen,
     read_rows,
+    read_seconds,
     require_column,
 )
 from kappa_cli.read.formats.format import Format, Sample
 from kappa_cli.read.formats.scoring import scoring
-from kappa_cli.read.tables.numbers import read_numbers
 
 LABELS = ("eventType", "trial_type")
 BACKGROUND = "bckg"
@@ -32,17 +32,17 @@ def _read(path: Path) -> Export:
     onset, duration = require_column(table, "onset"), require_column(table, "duration")
     name = column_named(table, *LABELS, "stage", "description", "label", "value")
     labels = table.frame[name].to_numpy(object) if name else np.full(len(table.frame), "event")
-    start = np.where(labels == BACKGROUND, np.nan, read_numbers(table, onset))
+    start = np.where(labels == BACKGROUND, np.nan, read_seconds(table, onset))
     rows = export_rows(
         table,
         onset,
         duration,
         start=start,
-        end=start + np.nan_to_num(read_numbers(table, duration)),
+        end=start + np.nan_to_num(read_seconds(table, duration)),
         label=np.where(labels == BACKGROUND, "", labels),
     )
     length = column_named(table, "recordingDuration")
-    return scoring(rows, length_s=np.nan_to_num(read_numbers(table, length)).max() if length else None)
+    return scoring(rows, length_s=np.nan_to_num(read_seconds(table, length)).max() if length else None)
 
 
 FORMAT = Format("bids", "BIDS events", _recognises, _read)

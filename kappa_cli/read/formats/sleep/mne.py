@@ -5,11 +5,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from kappa_cli.read.export import Export
-from kappa_cli.read.formats.columns import as_seconds, from_lines, require_column
+from kappa_cli.read.formats.columns import as_seconds, from_lines, read_seconds, require_column
 from kappa_cli.read.formats.documents import numbered_lines
 from kappa_cli.read.formats.format import Format, Sample
 from kappa_cli.read.formats.scoring import scoring
-from kappa_cli.read.tables.numbers import read_numbers
 from kappa_cli.read.tables.table import read_table
 from kappa_cli.read.times.parse import DAY, SECOND, YEAR_FIRST, parse_times
 from kappa_cli.study.layout import TimeKeys
@@ -50,7 +49,7 @@ def _read_csv(path: Path) -> Export:
     zero = int(us.min()) if us.min() > 365 * DAY else 0
     start = (us - zero) / SECOND
     rows = table.frame[[]].assign(
-        start=start, end=start + read_numbers(table, duration), label=table.frame[description]
+        start=start, end=start + read_seconds(table, duration), label=table.frame[description]
     )
     return scoring(rows, began=datetime(1970, 1, 1) + timedelta(microseconds=zero) if zero else None)
 

@@ -5,9 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from kappa_cli.read.export import Export
-from kappa_cli.read.formats.columns import export_rows, require_column
+from kappa_cli.read.formats.columns import export_rows, read_seconds, require_column
 from kappa_cli.read.formats.format import Format, Sample
-from kappa_cli.read.tables.numbers import read_numbers
 from kappa_cli.read.tables.table import read_table
 from kappa_cli.read.times.parse import SECOND, parse_times
 from kappa_cli.study.layout import TimeKeys
@@ -33,7 +32,7 @@ def _read(path: Path) -> Export:
     start = parse_times(
         table.frame[time].astype("str").str.strip("#"), TimeKeys(time_format="serial"), table.place
     ).us
-    end = start + np.rint(read_numbers(table, length) * SECOND)
+    end = start + np.rint(read_seconds(table, length) * SECOND)
     times = {"start": start.astype("datetime64[us]"), "end": end.astype("datetime64[us]")}
     rows = export_rows(table, time, length, **times, label=table.frame[code])
     return Export(rows, epoch_s=EPOCH_S, not_scored=(NOT_WORN,), uncoded="missing")

@@ -59,7 +59,9 @@ def _epochs(path: Path, lines: dict[int, str]) -> tuple[Table, str]:
 
 
 def _is_heading(line: str) -> bool:
-    return line.lstrip('"')[:1].isalpha() and len(re.findall("[,;\t]+", line)) > 2
+    return (
+        line.lstrip('"')[:1].isalpha() and len(re.findall("[,;\t]+", line)) > 2 and not re.search(DATE, line)
+    )
 
 
 FORMAT = Format("actiware", "an export of Actiware", _recognises, _read, MEANINGS)
