@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kappa_cli.errors import InputError
 from kappa_cli.read.annotations import Annotations
+from kappa_cli.read.files import RatingFile
 from kappa_cli.read.rows import Input
 from kappa_cli.read.tables.table import read_table
 from kappa_cli.read.times.parse import SECOND
@@ -28,7 +29,7 @@ def refuse_overlays(found: Sequence[Annotations], given: Input[BoutSource]) -> N
         for one in found:
             for column in set(given.export.apart) & set(one.table.frame) - {source.rating, *source.where}:
                 if (cells := one.table.frame[column].iloc[one.rows]).nunique() > 1:
-                    raise _several(one, column, cells)
+                    raise _several(one, column, cells, given.file)
         return
     bouts = {one: _frame(one) for one in found if _overlap(one.start, one.end) > SECOND / 10}
     if source.layer or not bouts:
@@ -44,7 +45,7 @@ def refuse_overlays(found: Sequence[Annotations], given: Input[BoutSource]) -> N
         ][:50]
         split = [one for one in crowded if _tells_apart(bouts[one], cells, must_share=least > 0)]
         if len(split) > (len(crowded) / 2 if least else 0):
-            raise _several(split[0], str(column), cells.loc[bouts[split[0]].index])
+            raise _several(split[0], str(column), cells.loc[bouts[split[0]].index], given.file)
 
 
 def _frame(one: Annotations) -> pd.DataFrame:
@@ -56,8 +57,11 @@ def _frame(one: Annotations) -> pd.DataFrame:
 
 
 def _overlap(start: ArrayLike, end: ArrayLike | None) -> int:
-    start, end = np.asarray(start), np.asarray(end)
-    return int(np.maximum(np.minimum(np.maximum.accumulate(end)[:-1], end[1:]) - start[1:], 0).sum())
+    starts: NDArray[np.int64] = np.asarray(start)
+    ends: NDArray[np.int64] = np.asarray(end)
+    reached: NDArray[np.int64] = np.maximum.accumulate(ends)
+    shared: NDArray[np.int64] = np.minimum(reached[:-1], ends[1:]) - starts[1:]
+    return int(shared[shared > 0].sum())
 
 
 def _tells_apart(bouts: pd.DataFrame, column: pd.Series, must_share: bool) -> bool:
@@ -71,16 +75,18 @@ def _tells_apart(bouts: pd.DataFrame, column: pd.Series, must_share: bool) -> bo
     return left < 0.2 * _overlap(bouts.start, bouts.end)
 
 
-def _several(one: Annotations, column: str, cells: pd.Series) -> InputError:
-    values = list(cells.unique())
-    subject = ", ".join(f"'{name}'" for name in (*one.source.subject, column))
-    by_column = one.source.subject[0] in one.table.frame
-    each = f"subject: [{subject}]" if by_column else f"recording: '{column}'"
+def _several(one: Annotations, column: str, cells: pd.Series, file: RatingFile) -> InputError:
+    """Visits that were taken for subjects would make the intervals too narrow."""
+    values, source = list(cells.unique()), one.source
+    ways = [f"To pick one, write where: {{{column!r}: {values[-1:]}}}."]
+    if not file.recording:
+        ways.append(f"If they are visits of one subject, write recording: {[*source.recording, column]}.")
+    if not file.subject:
+        ways.append(f"If they are individuals, write subject: {[*source.subject, column]}.")
     return InputError(
         f"the column '{column}' tells apart bouts of {', '.join(one.labels)} for {one.whose} "
         f"({', '.join(map(repr, values[:5]))}), which would be laid over one another.",
         place=one.table.name,
         key="data.where",
-        cure=f"To compare each apart, write {each}; to pick one, where: {{'{column}': ['{values[-1]}']}}. "
-        "If they are one series, say which bout wins, as in 'overlap: shorter'.",
+        cure=f"{' '.join(ways)} If they are one series, say which bout wins, as in 'overlap: shorter'.",
     )

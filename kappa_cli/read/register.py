@@ -12,6 +12,7 @@ from kappa_cli.study.labels import BLANKS, fold, name_key
 from kappa_cli.study.units import as_list
 
 FACTS = ("start", "end", "observers")
+BOUNDS = {"start": "(start|begin)(time)?|lights(off|out)", "end": "(end|stop|finish)(time)?|lightson"}
 
 
 @dataclass
@@ -56,12 +57,26 @@ class Register:
         if "subject" not in self._cells:
             cure = "Name its column of ids in 'subject'."
             raise InputError("there is no column 'subject'.", place=table.name, cure=cure)
+        if spec is data.recordings:
+            self._refuse_unnamed_bounds()
         subjects, recordings = self._cells["subject"], self._cells.get("recording", [""] * len(table.frame))
         self.entries: dict[str, dict[str, Entry]] = {}
         for row, (subject, recording) in enumerate(zip(subjects, recordings, strict=True)):
             if subject:
                 own = self.entries.setdefault(self._key(subject), {})
                 self._add(own.setdefault(self._key(recording), Entry(subject, recording)), row)
+
+    def _refuse_unnamed_bounds(self) -> None:
+        unused = [name for name in self.table.header if name not in self.table.frame]
+        for role, pattern in BOUNDS.items():
+            like = [name for name in unused if re.fullmatch(pattern, name_key(name))]
+            if like and role not in self._cells:
+                raise InputError(
+                    f"no column is named as the {role} of each recording, and '{like[0]}' looks like it.",
+                    place=self.table.name,
+                    key=f"data.recordings.{role}",
+                    cure=f"If it is, write {role}: '{like[0]}' beside the table's file. If not, rename it.",
+                )
 
     def _add(self, entry: Entry, row: int) -> None:
         entry.rows.append(row)

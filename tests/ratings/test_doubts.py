@@ -14,6 +14,8 @@ from kappa_cli.read.hashing import data_hash
 from tests.studies import BOUTS, PER_OBSERVER, bouts, load, single, timed, wide
 
 NOISE = np.random.default_rng(0).integers(0, 2, 3000)
+ABOVE_5 = {"threshold": {"above": 5}, "positive": [], "negative": []}
+SEQUENCES = PER_OBSERVER | {"shape": "sequence", "epoch": "1s"}
 
 
 def refusal(tmp_path, files, **keys):
@@ -24,7 +26,7 @@ def refusal(tmp_path, files, **keys):
 
 def offered(error, key, choice=0):
     """The setting that the cure spells out, read as YAML."""
-    value = re.findall(rf"\b{key}: (\{{.*?\}}|\[.*?\]|'[^']+'|[^'., ]+)", error.cure)[choice]
+    value = re.findall(rf"\b{key}: (\{{.*?\}}|\[.*?\]|'[^']+'|[^'., ]+)", error.cure or error.problem)[choice]
     return {key: yaml.safe_load(value)}
 
 
@@ -171,6 +173,38 @@ def test_zeros_that_a_spreadsheet_dropped_from_one_observers_ids(tmp_path):
 def test_bouts_in_another_unit_than_the_window(tmp_path):
     text = bouts(*(f"{who},{start},{start + 2000},1" for who in "AB" for start in (0, 5000, 9000)))
     assert "outside the window" in load(tmp_path, text, **BOUTS).account.warnings[0]
+
+
+def test_visits_stay_one_subject(tmp_path):
+    rows = [f"s1,{who},{start},{start + 5},1,{visit}" for who in "AB" for visit in "xy" for start in (0, 9)]
+    text = "\n".join(["subject,who,start,end,what,visit", *rows])
+    ratings = load(tmp_path, text, **BOUTS | offered(refusal(tmp_path, text, **BOUTS), "recording")).ratings
+    assert (ratings.subjects, len(ratings.recordings)) == (("s1",), 2)
+
+
+def test_a_table_of_recordings_whose_bounds_have_other_names(tmp_path):
+    files = {"d.csv": timed(range(100)), "r.csv": "subject,Lights off,stop\ns1,10,50\n"}
+    table = {"file": "r.csv"}
+    for key in ("start", "end"):
+        table |= offered(refusal(tmp_path, files, recordings=table), key)
+    assert totals(load(tmp_path, files, recordings=table)) == (40, 0)
+
+
+@pytest.mark.parametrize(
+    ("files", "keys", "key", "more"),
+    [
+        ("subject,A,B\ns1,0,0\ns1,1,1\ns1,1,0\n", {}, "shape", {"epoch": "1s"}),
+        (wide([0, 1, 1], [0, 1, 0], 1_709_852_220_000 + 1000 * np.arange(3)), {}, "time_unit", {}),
+        (wide([0, 1, 1], [0, 1, 0], NIGHT[:3].time), {"start_time": str(NIGHT[0])}, "time_format", {}),
+        (wide([0, 9, 9, -1], [0, 9, 0, -1]), ABOVE_5, "missing", {}),
+        ({"A/s.csv": "r\n0\n1\n1\n1\n", "B/s.csv": "r\n0\n1\n0\n"}, SEQUENCES, "start_time", {}),
+    ],
+)  # fmt: skip
+def test_other_cures_work_as_typed(tmp_path, files, keys, key, more):
+    assert totals(load(tmp_path, files, **keys | offered(refusal(tmp_path, files, **keys), key) | more)) == (
+        3,
+        1,
+    )
 
 
 def test_rows_shared_by_two_recordings_are_counted_once(tmp_path):

@@ -6,7 +6,7 @@ import pandas as pd
 
 from kappa_cli.inspection.starter.columns import OBSERVER, labels_in, named, open_window, recordings_in
 from kappa_cli.inspection.starter.draft import Content, Key, choose
-from kappa_cli.inspection.starter.files import Seen, joined
+from kappa_cli.inspection.starter.seen import Seen, joined
 from kappa_cli.read.formats.format import Format
 from kappa_cli.read.formats.stages import stage_of
 from kappa_cli.read.spans import is_blank

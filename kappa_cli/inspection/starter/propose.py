@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from kappa_cli.errors import InputError
 from kappa_cli.inspection.starter.draft import Draft, Key, choose
-from kappa_cli.inspection.starter.files import look_at
 from kappa_cli.inspection.starter.labels import label_keys
 from kappa_cli.inspection.starter.paths import REFERENCES
+from kappa_cli.inspection.starter.seen import look_at
 from kappa_cli.inspection.starter.sources import Group, gather, whose_keys
 from kappa_cli.ratings.assemble import read_ratings
 from kappa_cli.ratings.ratings import POSITIVE, Ratings

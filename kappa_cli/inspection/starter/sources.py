@@ -10,8 +10,8 @@ from pathlib import Path
 
 from kappa_cli.inspection.starter.draft import Content, Key, choose
 from kappa_cli.inspection.starter.exports import describe_exports
-from kappa_cli.inspection.starter.files import Seen, by_kind
 from kappa_cli.inspection.starter.paths import Pattern
+from kappa_cli.inspection.starter.seen import Seen, by_kind
 from kappa_cli.inspection.starter.tables import describe_tables
 from kappa_cli.read.files import some, source_files
 from kappa_cli.study.source import Source

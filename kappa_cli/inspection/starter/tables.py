@@ -17,7 +17,7 @@ from kappa_cli.inspection.starter.columns import (
     recordings_in,
 )
 from kappa_cli.inspection.starter.draft import Content, Key, choose
-from kappa_cli.inspection.starter.files import Seen, joined
+from kappa_cli.inspection.starter.seen import Seen, joined
 from kappa_cli.read.formats.stages import stage_of
 from kappa_cli.read.times.parse import SECOND, UnclearTime, parse_times
 from kappa_cli.study.labels import name_key, normalise_label

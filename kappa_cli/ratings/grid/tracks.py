@@ -146,10 +146,12 @@ def place(track: Track, grid: Grid, rule: str, scale: Scale) -> Placed:
         (column,), (codes,) = values.values(), part.values.values()
         at: Integers = np.minimum(first[points] - epochs[0], len(epochs) - 1)
         marked: NDArray = codes[points]
+        under: NDArray = column[at]
         if scale.exclusive:
-            column[at] = np.where(marked == part.uncoded, column[at], marked)
+            shown: NDArray = np.where(marked == part.uncoded, under, marked)
+            column[at] = shown
         else:
-            column[at] = np.maximum(column[at], 0)
+            column[at] = under.clip(0)
             np.bitwise_or.at(column, at, marked)
     return Placed(track, epochs, values, first, last)
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import cache
+from typing import SupportsInt
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -64,7 +65,7 @@ def _zones() -> list[ZoneInfo]:
     return [ZoneInfo(name) for name in sorted(available_timezones())]
 
 
-def clocks_changed(earlier: int, later: int) -> bool:
+def clocks_changed(earlier: SupportsInt, later: SupportsInt) -> bool:
     """Whether daylight saving began or ended anywhere between these two local times."""
     first, last = (datetime(1970, 1, 1) + timedelta(microseconds=int(us)) for us in (earlier, later))
     return any(zone.utcoffset(first) != zone.utcoffset(last) for zone in _zones())
