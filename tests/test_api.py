@@ -68,6 +68,30 @@ def test_arrays_of_labels_are_matched_by_position():
         kappa_cli.agree(first, second[1:])
 
 
+def test_labels_are_taken_as_numpy_and_pandas_hold_them():
+    first, second, person = (
+        np.array([0, 0, 1, 1, 2, 2] * 2),
+        np.array([0, 1, 1, 1, 2, 0] * 2),
+        np.arange(12) // 4,
+    )
+    frame = pd.DataFrame({"psg": first, "watch": second}, index=np.arange(12)[::-1])
+    study = kappa_cli.read_labels(
+        frame.assign(person=person), pd.Timedelta("30s"), subject="person", categories=np.unique(first)
+    )
+    expected = kappa_cli.agree(study).get("kappa")
+    assert expected["estimate"] == pytest.approx(cohen_kappa_score(first, second))
+    for table in (frame, frame.to_numpy()):
+        found = kappa_cli.agree(table, cluster=person).get("kappa")
+        assert [*found[["estimate", "se"]]] == pytest.approx([*expected[["estimate", "se"]]])
+    counted = kappa_cli.agree([0, 0, 1, 1], [0, 1, 0, 1], frequency=[20, 5, 10, 15])
+    assert counted.get("kappa")["estimate"] == pytest.approx(0.4)
+    assert kappa_cli.agree_events(kappa_cli.read_labels(frame == 1, 30)).get("matched")["estimate"] == 2
+    with pytest.raises(kappa_cli.InputError, match=r"categories=\[0, 1, 2\]"):
+        kappa_cli.read_labels(frame, "30s")
+    with pytest.raises(kappa_cli.InputError, match="name the columns"):
+        kappa_cli.agree(frame.assign(person=person))
+
+
 def test_a_run_gives_its_table_its_labelled_draws_and_its_report(study, tmp_path, monkeypatch):
     monkeypatch.setattr("kappa_cli.pipeline.report.plates", lambda material: [])
     fitted = kappa_cli.fit(study, overrides=["sampler.engine=laplace"], out=tmp_path / "run")
@@ -83,9 +107,10 @@ def test_a_run_gives_its_table_its_labelled_draws_and_its_report(study, tmp_path
         fitted.figure("hypnogram")
 
 
-def test_a_plan_has_its_table_and_figure(study, tmp_path):
-    plan = kappa_cli.plan(study, tmp_path, subjects=[5, 10], durations=["5min"], overrides=["data_sets=2"])
-    assert set(plan.table["subjects"]) == {5, 10}
+def test_a_plan_has_its_table_and_figure(root, tmp_path):
+    scenario = root / "configs/scenarios/bouts.yaml"
+    plan = kappa_cli.plan(scenario, tmp_path, subjects=[4, 5], durations=["10min"], overrides=["data_sets=2"])
+    assert set(plan.table["subjects"]) == {4, 5}
     assert plan.figure().axes
 
 

@@ -1,5 +1,6 @@
 # A GitHub Actions workflow: save it as .github/workflows/agreement.yml, in a repository that has this
-# folder's Makefile, studies/ and expected/ at its root, and a requirements.txt that pins kappa-cli.
+# folder's Makefile, studies/ and expected/ at its root, and a requirements.txt with the line
+# `kappa-cli @ git+URL@COMMIT`. kappa is on no index, so its name alone will not do.
 name: agreement
 on: [push, pull_request]
 permissions:

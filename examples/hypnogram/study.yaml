@@ -1,6 +1,7 @@
 # Plain hypnograms, one stage a line and one file a night: do they agree on REM? The data are synthetic.
 data:
   epoch: 30s
+  state: REM
   sources:
     - file: psg/{subject}.txt
       observer_name: psg

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeGuard
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -12,12 +11,11 @@ from kappa_cli.api.studies import Study, StudyLike, given_study
 from kappa_cli.classical.variance import IntervalMethod
 from kappa_cli.errors import InputError
 from kappa_cli.pipeline.agree import agree_study, agree_table
-from kappa_cli.pipeline.given import Labels, frame_of
+from kappa_cli.pipeline.given import Labels, table_of_labels
 from kappa_cli.pipeline.reliability import RatedStudy
 from kappa_cli.present.shown import Agreement, EventAgreement, TotalAgreement
 
 Names = Iterable[object] | str | int
-DESIGN = ("cluster", "group", "weight", "stratum", "frequency")
 
 
 def agree(
@@ -26,9 +24,9 @@ def agree(
     *,
     cluster: str | ArrayLike | None = None,
     group: str | ArrayLike | None = None,
-    weight: str | None = None,
-    stratum: str | None = None,
-    frequency: str | None = None,
+    weight: str | ArrayLike | None = None,
+    stratum: str | ArrayLike | None = None,
+    frequency: str | ArrayLike | None = None,
     id_case: Literal["keep", "ignore"] | None = None,
     item: Names = (),
     rater_column: str | None = None,
@@ -53,8 +51,8 @@ def agree(
     """Classical and clustered agreement, as `kappa agree` gives it.
 
     Args:
-        frame: A table with a row for each item, as a frame, a mapping of columns or a file; a study; or one
-            rater's labels, in which case `cluster` and `group` are arrays too.
+        frame: A table with a row for each item, as a frame, an array, a mapping of columns or a file; a
+            study; or one rater's labels. From `cluster` to `frequency`, an array can stand for a column.
         raters: The columns or observers to compare, or else the other rater's labels.
         cluster: The column of subjects or other clusters. Without it, items count as independent.
         group: A column within whose values everything is estimated again, and then compared.
@@ -95,13 +93,7 @@ def agree(
         raise InputError("--set is for a study file.", cure="Describe a table with the other options.")
     if isinstance(frame, str | Path):
         return Agreement.of(agree_table(Path(frame), names, **options))
-    if not isinstance(frame, Mapping | pd.DataFrame):
-        columns = {name: options[name] for name in ("cluster", "group") if np.ndim(options[name])}
-        frame, names = {"first": frame, "second": names, **columns}, ("first", "second")
-        options |= {name: name for name in columns}
-    if not len(names) and not panels and not rater_column and isinstance(frame, Mapping):
-        names = [name for name in frame if name not in map(options.get, DESIGN)]
-    table = frame if isinstance(frame, pd.DataFrame) else frame_of(frame)
+    table, names, options = table_of_labels(frame, names, options)
     return Agreement.of(agree_table(table, names, **options))
 
 

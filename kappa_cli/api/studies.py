@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -97,10 +98,10 @@ def read_study(
 
 def read_labels(
     labels: Labels,
-    epoch: str | float,
+    epoch: str | float | timedelta,
     *,
-    subject: ArrayLike | None = None,
-    recording: ArrayLike | None = None,
+    subject: str | ArrayLike | None = None,
+    recording: str | ArrayLike | None = None,
     overrides: Sequence[str] = (),
     **data: Any,
 ) -> Study:
@@ -109,8 +110,8 @@ def read_labels(
     Args:
         labels: Arrays by observer, or a frame with a column for each.
         epoch: The length of an epoch, such as "30s".
-        subject: Each epoch's subject. By default there is one.
-        recording: Each epoch's recording, where a subject has several.
+        subject: Each epoch's subject, or the column that holds it. By default there is one.
+        recording: Likewise its recording, where a subject has several.
         overrides: Other settings as `--set` takes them, such as "pairs=all".
         **data: Keys of a study file's `data`: `categories`, or `positive` and `negative`, and so on.
     """

@@ -86,7 +86,8 @@ def test_a_report_is_not_left_in_a_newer_run(fitted, report, tmp_path, monkeypat
     assert not (tmp_path / "report.html").exists()
 
 
-def test_a_moved_run_gives_the_same_page_on_one_core(hostile_page, report, tmp_path):
+def test_a_moved_run_gives_the_same_page_on_one_core(hostile_page, report, tmp_path, monkeypatch):
+    monkeypatch.setattr("kappa_cli.present.report.plates.FORMATS", ["svg"])  # all that the page holds
     moved = shutil.copytree(hostile_page.parent, tmp_path / "moved")
     (moved / "report.html").unlink()
     report(moved)

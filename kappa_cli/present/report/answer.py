@@ -1,5 +1,6 @@
 """The findings in plain sentences. An interval that includes zero leaves its question open."""
 
+import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
@@ -7,9 +8,8 @@ from kappa_cli.present.reliability.coders import standing_out
 from kappa_cli.present.reliability.totals import in_units
 from kappa_cli.present.report.differences import difference_answer
 from kappa_cli.present.report.material import LIMITS, Material
-from kappa_cli.present.report.phrases import MAX_SPELLED_OUT, briefly, each, scope
+from kappa_cli.present.report.phrases import MAX_SPELLED_OUT, briefly, each, recording_words, scope
 from kappa_cli.present.words import direction, estimate, limits, listed, number, true_minus
-from kappa_cli.ratings.ratings import Recording
 
 SAME_KAPPA = 0.02
 """The model's pooled kappa and the table's are one number, up to this gap."""
@@ -61,8 +61,8 @@ def _level(material: Material) -> str:
     if seen["observed"].nunique() > 1:
         row = briefly(material, seen).loc[seen["observed"].idxmin()]
         text += (
-            f" The lowest observed is {number(row['observed'])}{scope(row, 'group')}, in subject "
-            f"{Recording(row['subject'], row['recording'])}."
+            f" The lowest observed is {number(row['observed'])}{scope(row, 'group')}, in "
+            f"{recording_words(row['subject'], row['recording'])}."
         )
     tables = pd.concat([material.classical(one.category) for one in material.leading])
     both = material.rows("kappa", "pooled").merge(
@@ -108,7 +108,7 @@ def _totals(material: Material) -> str:
     )
     first, second = totals.panels[row["pair"]]
     what = row["category"] or (material.state if row["measure"] == "duration" else "sleep")
-    opening = f"{len(clear)} of {len(biases)} durations show a clear bias. At the largest, for"
+    opening = f"The bias is clear in {len(clear) or 'none'} of {len(biases)} durations. At the largest, for"
     return (
         f"{opening if len(biases) > 1 else 'For'} the time of {what}, {second} less {first} is {bias} "
         f"{row['unit']} a recording ({low} to {high}), with limits of agreement of {listed(bounds)}."
@@ -134,6 +134,11 @@ def _between_the_ends(posterior: pd.DataFrame) -> str:
     return "This compares the two ends only: the fitted curves show the course between them."
 
 
+def _beyond_chance(rows: pd.DataFrame) -> bool:
+    """Whether more of these 95% intervals exclude zero than independent ones would if nothing changed."""
+    return bool(bdtrc(np.count_nonzero(direction(rows)) - 1, len(rows), 0.05) <= 0.05)
+
+
 def _change(material: Material) -> str:
     rows, model = material.rows("change"), material.run.study["model"]
     if rows.empty:
@@ -153,13 +158,14 @@ def _change(material: Material) -> str:
         ]
     elif many and not ways.all():
         found = f"{(ways != 0).sum()} of {len(rows)} intervals exclude zero"
-        by_chance = bdtrc((ways != 0).sum() - 1, len(rows), 0.05) > 0.05
-        sentences.insert(0, f"Perhaps: {found}, which chance alone could give." if by_chance else f"{found}.")
+        sentences.insert(
+            0, f"{found}." if _beyond_chance(rows) else f"Perhaps: {found}, as chance could give."
+        )
     elif not ways.all():
         sentences.append(f"The data do not settle the rest: {each(rows[ways == 0], '+')}.")
     parts = material.rows("change", analyses=material.categories)
     moved = briefly(material, parts[direction(parts) != 0])
-    if len(moved) and material.categories and not material.analysis.category:
+    if material.categories and not material.analysis.category and _beyond_chance(parts):
         largest = moved.iloc[[moved["q50"].abs().argmax()]]
         sentences.append(
             f"By category, {len(moved)} of {len(parts)} exclude zero, the largest being {each(largest, '+')}."

@@ -14,6 +14,10 @@ def scope(row: pd.Series, *without: str) -> str:
     return "".join(f" {word} {row[key]}" for key, word in words.items() if key not in without and row[key])
 
 
+def recording_words(subject: str, recording: str) -> str:
+    return f"subject {subject}" + f", recording {recording}" * bool(recording)
+
+
 def briefly(material: Material, rows: pd.DataFrame) -> pd.DataFrame:
     """A study's only pair is named once, in the headline."""
     return rows.assign(pair="") if len(material.inspection.pairs) == 1 else rows

@@ -19,6 +19,7 @@ from kappa_cli.present.figures.panels import MAX_COLUMNS
 from kappa_cli.present.figures.strips import recording_strips, strips_figure
 from kappa_cli.present.figures.style import FORMATS, figure_bytes, house_style
 from kappa_cli.present.report.material import Material
+from kappa_cli.present.report.phrases import recording_words
 
 MAX_GROUPS = 6
 PLOTS_A_PAGE = 9
@@ -94,8 +95,7 @@ def _ratings(material: Material) -> Iterator[Plate]:
     )
     for position, recording in enumerate(material.recordings):
         strips = recording_strips(ratings, material.inspection.pairs, recording)
-        subject, own = ratings.recordings[recording]
-        name = f"subject {subject}" + f", recording {own}" * bool(own)
+        name = recording_words(*ratings.recordings[recording])
         yield Plate(
             _numbered("ratings", position), "ratings", f"The ratings of {name}",
             f"Above, each observer's strip {marks}. Below, each pair's strip is dark where the two disagree. "
