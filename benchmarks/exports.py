@@ -1,4 +1,4 @@
-"""`kappa init` and `kappa agree` on 1,000 files of each of several formats: 500 subjects, two observers."""
+"""`kappa init` and `kappa agree` on 1,000 files: 500 subjects, two observers."""
 
 import tempfile
 from pathlib import Path
@@ -7,23 +7,28 @@ from benchmarks.process import KAPPA
 from benchmarks.process import measure as measure_process
 from tests.formats import exports
 
-WRITERS = (exports.edf, exports.fitbit, exports.boris_aggregated)
+STUDIES = {
+    "EDF+ against Fitbit": (exports.edf, exports.fitbit),
+    "BORIS tables": (exports.boris_aggregated, exports.boris_aggregated),
+}
 SUBJECTS = 500
 
 
 def measure() -> dict:
     """CPU seconds of the whole process. A night has 960 epochs, and an observation an hour's bouts."""
     results = {}
-    for write in WRITERS:
-        _, suffix, labels = exports.WRITERS[write]
+    for title, writers in STUDIES.items():
         with tempfile.TemporaryDirectory() as name:
-            folder, epochs = Path(name), 120 if labels == exports.ACTS else 960
-            for subject in range(SUBJECTS):
-                for observer, error in (("ann", 0), ("bob", 0.05)):
-                    bouts = exports.as_bouts(exports.night(subject, error, epochs), labels)
-                    exports.save(folder / observer / f"P{subject}{suffix}", write(bouts))
+            folder = Path(name)
+            for write, observer, error in zip(writers, ("ann", "bob"), (0, 0.05), strict=True):
+                _, suffix, labels = exports.WRITERS[write]
+                for subject in range(SUBJECTS):
+                    codes = exports.night(subject, error, 120 if labels == exports.ACTS else 960)
+                    exports.save(
+                        folder / observer / f"P{subject}{suffix}", write(exports.as_bouts(codes, labels))
+                    )
             study = folder / "study.yaml"
-            results[write.__name__] = {
+            results[title] = {
                 "init_cpu_s": measure_process(KAPPA, "init", folder, "--out", study).cpu_s,
                 "agree_cpu_s": measure_process(KAPPA, "agree", study).cpu_s,
             }
