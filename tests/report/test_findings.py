@@ -79,7 +79,7 @@ def test_rounding_keeps_a_limit_on_its_side_of_zero():
 def test_clean_data_get_no_caution_but_the_approximation(fitted):
     material = gather(fitted(subjects=20))
     assert [text.partition(":")[0] for text in caveats(material)] == ["Approximate"]
-    assert "no lag, drift or jump" in checks_made(material)[-1]
+    assert "found no fault" in checks_made(material)[-1]
 
 
 @pytest.mark.parametrize(

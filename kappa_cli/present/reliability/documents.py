@@ -139,5 +139,5 @@ def _word_widths(rows: list[list[str]]) -> list[int]:
     least = np.array([max(len(word) for cell in own for word in cell.split(" ")) + 2 for own in columns])
     wanted = np.array([max(map(len, own)) + 2 for own in columns]) - least
     room = WORD_TWIPS / SIGN_TWIPS
-    signs = least + wanted * np.clip((room - least.sum()) / max(1, wanted.sum()), 0, 1)
+    signs = least + wanted * np.clip((room - least.sum()) / (wanted.sum() or 1), 0, 1)
     return (signs * WORD_TWIPS / signs.sum()).astype(int).tolist()
