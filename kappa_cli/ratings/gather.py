@@ -67,9 +67,8 @@ def _restore_zeros(parts: Sequence[Coded]) -> None:
         numbered[part.subject.lstrip("0")][part.subject].append(part)
     for spellings in numbered.values():
         observers = [{name for part in own for name in part.values} for own in spellings.values()]
-        if sum(len(own) > 1 for own in observers) < 2 and sum(map(len, observers)) == len(
-            set().union(*observers)
-        ):
+        nobody_has_two = sum(map(len, observers)) == len(set().union(*observers))
+        if nobody_has_two and sum(len(own) > 1 for own in observers) < 2:
             for part in chain(*spellings.values()):
                 part.subject = max(spellings, key=len)
 

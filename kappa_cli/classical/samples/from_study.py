@@ -47,7 +47,8 @@ def _from_ratings(
         columns[panel] = [list(sides).index(key) for key in keys]
     starts = run_starts([*sides.values(), *([] if group is None else [group])], ratings.bounds)
     subject = subject_positions(ratings.recordings)[np.searchsorted(ratings.bounds, starts, "right") - 1]
-    codes = [np.where(column[starts] == MISSING, size, column[starts]) for column in sides.values()]
+    firsts: list[NDArray] = [column[starts] for column in sides.values()]
+    codes = [np.where(own == MISSING, size, own) for own in firsts]
     lengths = np.diff(starts, append=len(ratings.time)).astype(float)
     cells = tally(codes, size, subject, None if group is None else group[starts], lengths)
     return replace(_sample(ratings, cells, columns, groups, category), coders=coders_of(ratings, panels))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from kappa_cli.inspection.starter.draft import Key, choose
 from kappa_cli.read.files import natural_order
+from kappa_cli.read.formats.columns import DATE
 from kappa_cli.study.labels import BLANKS, name_key, strict_label
 
 OBSERVER = "(observer|rater|coder|experimenter|scorer|annotator|judge|tier)(id|name)?"
@@ -36,11 +37,12 @@ def recordings_in(rows: pd.DataFrame, columns: Sequence[str], files: int) -> lis
 
 def open_window(starts: pd.Series, ends: pd.Series, markers: Sequence[str] = ()) -> Key:
     """The bouts only show how long the observers watched at least. Times are numbers, or else in order."""
-    window: dict[str, object] = {"start": 0, "end": "10min"}
-    if len(ends) and ends.dtype.kind in "iuf":
-        window["end"] = int(ends.max()) + 1
-    elif len(ends):
-        window = {"start": str(starts.iloc[0]), "end": str(ends.iloc[-1])}
-    choices = [{"markers": list(markers)}] * bool(markers)
+    choices: list[object] = [{"markers": list(markers)}] * bool(markers)
+    if not len(ends) or ends.dtype.kind in "iuf":
+        choices.append({"start": 0, "end": int(ends.max()) + 1 if len(ends) else "10min"})
+    else:
+        first, last = str(starts.iloc[0]), str(ends.iloc[-1])
+        # One window over several days would count the nights between as watched.
+        choices += [{"start": first, "end": last}] * (re.findall(DATE, first) == re.findall(DATE, last))
     question = "when they watched, which is at least as long as they coded; if that varies, use `recordings`"
-    return choose("window", question, *choices, window)
+    return choose("window", question, *choices)
