@@ -7,6 +7,7 @@ import pandas as pd
 from kappa_cli.inspection.starter.columns import OBSERVER, labels_in, named, open_window, recordings_in
 from kappa_cli.inspection.starter.draft import Content, Key, choose
 from kappa_cli.inspection.starter.seen import Seen, joined
+from kappa_cli.read.export import Export
 from kappa_cli.read.formats.format import Format
 from kappa_cli.read.formats.stages import stage_of
 from kappa_cli.read.spans import is_blank
@@ -21,7 +22,7 @@ def describe_exports(
     files: Sequence[Seen], known: Format, alone: bool, everyone: Sequence[Seen] = ()
 ) -> Content:
     """Files that are `alone` must hold the observers. `everyone` has the other observers' files too."""
-    exports, rows = [one.export for one in files if one.export], joined(files)
+    exports, rows = [one.content for one in files if isinstance(one.content, Export)], joined(files)
     content = Content([Key("format", known.name)], meanings=known.meanings, bouts="end" in rows)
     content.fills_gaps = any(one.uncoded == "negative" for one in exports)
     apart = [name for name in dict.fromkeys(name for one in exports for name in one.apart) if name in rows]

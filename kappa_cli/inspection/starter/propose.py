@@ -68,7 +68,7 @@ def propose(arguments: Sequence[Path], folder: Path, layout: dict[str, object]) 
         may_overlap = any(one.content.fills_gaps for one in groups) and any(
             key.name == "categories" for key in sources[0]
         )
-        parsed = {one.path.resolve(): content for one in seen if (content := one.export or one.table)}
+        parsed = {one.path.resolve(): one.content for one in seen if one.content}
         _try_out(draft, folder, parsed, may_overlap)
     _gather_shared(draft, folder)
     return draft

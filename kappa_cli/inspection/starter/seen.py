@@ -27,17 +27,17 @@ NOT_DATA = re.compile(r"(?i)[._~].*|(readme|licen[sc]e|change).*|.*\.(ya?ml|md|p
 
 @dataclass(frozen=True)
 class Seen:
-    """With neither an export nor a table, the file is empty."""
-
     path: Path
+    content: Export | Table | None = None
+    """An export if the file has a `format`, and None if it is empty."""
     format: Format | None = None
-    export: Export | None = None
-    table: Table | None = None
     layout: dict[str, object] = field(default_factory=dict)
 
     @property
     def frame(self) -> pd.DataFrame:
-        return self.export.rows if self.export else self.table.frame if self.table else pd.DataFrame()
+        if isinstance(self.content, Export):
+            return self.content.rows
+        return self.content.frame if self.content else pd.DataFrame()
 
     @property
     def kind(self) -> tuple:
@@ -103,7 +103,7 @@ def _expand(argument: Path) -> Iterator[Path]:
 def _look_at(path: Path, layout: dict[str, object]) -> Seen:
     try:
         if known := find_format(path):
-            return Seen(path, known, known.read(path))
+            return Seen(path, known.read(path), known)
         try:
             table = read_table(path, layout=Layout.model_validate(layout))
         except NoHeader:
@@ -114,7 +114,7 @@ def _look_at(path: Path, layout: dict[str, object]) -> Seen:
             table = read_table(path, layout=Layout.model_validate(layout))
     except NoRows:
         return Seen(path)
-    return Seen(path, table=table, layout=layout)
+    return Seen(path, table, layout=layout)
 
 
 def _has_header(table: Table) -> bool:
@@ -132,7 +132,7 @@ def _has_header(table: Table) -> bool:
 
 def by_kind(seen: Sequence[Seen]) -> list[list[Seen]]:
     """An empty file goes with the kind that is commonest among those with its suffix."""
-    kinds = Counter(one.kind for one in seen if one.export or one.table)
+    kinds = Counter(one.kind for one in seen if one.content)
     groups: dict[tuple, list[Seen]] = {kind: [] for kind in kinds}
     for one in seen:
         like = (kind for kind, _ in kinds.most_common() if kind[-2:] == one.kind[-2:])

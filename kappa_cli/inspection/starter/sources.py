@@ -60,18 +60,18 @@ def gather(seen: Sequence[Seen], notes: list[str]) -> list[Group]:
 
 def _is_about_subjects(files: Sequence[Seen]) -> bool:
     """A table of participants has no times, and a column that differs in every row."""
-    if any(one.export for one in files):
+    if any(one.format for one in files):
         return False
-    frame = next(one.frame for one in files if one.table)
+    frame = next(one.frame for one in files if one.content)
     timed = not any(
-        key.value == "sequence" for key in _describe(files[:1] if files[0].table else files, True).keys
+        key.value == "sequence" for key in _describe(files[:1] if files[0].content else files, True).keys
     )
     return not timed and any(cells.is_unique for _, cells in frame.items())
 
 
 def _describe(files: Sequence[Seen], alone: bool, everyone: Sequence[Seen] = ()) -> Content:
     """Empty files are described by the others."""
-    if not any(one.export or one.table for one in files):
+    if not any(one.content for one in files):
         return replace(_describe(everyone, False), vocabularies=[[]], recordings=[])
     known = next((one.format for one in files if one.format), None)
     return describe_exports(files, known, alone, everyone) if known else describe_tables(files, alone)
@@ -160,7 +160,7 @@ def _columns_suffice(groups: Sequence[Group]) -> bool:
 
 
 def _spans_days(file: Seen) -> bool:
-    starts = file.frame.get("start") if file.export else None
+    starts = file.frame.get("start") if file.format else None
     return starts is not None and starts.dtype.kind == "M" and starts.max() - starts.min() > timedelta(1)
 
 

@@ -52,7 +52,7 @@ Roles = dict[str, str]
 
 def describe_tables(files: Sequence[Seen], alone: bool) -> Content:
     """Files that are `alone` must hold the observers."""
-    rows, layout = joined(files), next(one.layout for one in files if one.table)
+    rows, layout = joined(files), next(one.layout for one in files if one.content)
     roles = _roles(rows) if layout.get("header", True) else _roles_by_place(rows)
     bouts = "time" in roles and bool(roles.keys() & {"end", "duration", "start_stop"})
     content = Content([Key(*item) for item in layout.items()], bouts=bouts, fills_gaps=bouts)
