@@ -6,8 +6,11 @@ from xml.etree import ElementTree
 import docx
 import pytest
 
+from kappa_cli.pipeline.report import gather
 from kappa_cli.present.csv import restored_text
 from kappa_cli.present.report.plates import Plate
+from kappa_cli.present.words import estimate
+from kappa_cli.store.run_folder import load_run
 
 FIGURES = (
     "ratings",
@@ -113,3 +116,7 @@ def test_a_run_of_format_1_gets_every_section(root, report, tmp_path, undrawn):
     page = (tmp_path / "run/report.html").read_text("utf-8")
     assert {"ratings", "confusion", "totals", "events"} <= set(re.findall(r'class="fold" id="(\w+)"', page))
     assert "a second fit without subject effects" in page
+    # Its stored interval is narrower than the one that `kappa agree` now gives, and the page has both.
+    classical = estimate(gather(load_run(tmp_path / "run")).classical("").iloc[0])
+    assert f"kappa over all epochs is {classical} for A vs B" in page
+    assert "for A vs B is 0.86 (0.57 to 0.95) and the table" in page

@@ -11,8 +11,8 @@ from kappa_cli.present.report.material import LIMITS, Material
 from kappa_cli.present.report.phrases import MAX_SPELLED_OUT, briefly, each, recording_words, scope
 from kappa_cli.present.words import direction, estimate, limits, listed, number, true_minus
 
-SAME_KAPPA = 0.02
-"""The model's pooled kappa and the table's are one number, up to this gap."""
+SAME_KAPPA = {"q2.5": 0.05, "q50": 0.02, "q97.5": 0.05}
+"""The model's pooled kappa and the table's are one result, up to these gaps."""
 
 
 def topic(material: Material) -> str:
@@ -64,18 +64,27 @@ def _level(material: Material) -> str:
             f" The lowest observed is {number(row['observed'])}{scope(row, 'group')}, in "
             f"{recording_words(row['subject'], row['recording'])}."
         )
-    tables = pd.concat([material.classical(one.category) for one in material.leading])
-    both = material.rows("kappa", "pooled").merge(
-        tables, on=["pair", "category", "group"], suffixes=("", "_table")
+    return text + _beside_the_table(material)
+
+
+def _beside_the_table(material: Material) -> str:
+    keys, tables = (
+        ["pair", "category", "group"],
+        [material.classical(one.category) for one in material.leading],
     )
-    if len(both) and (gaps := (both["q50"] - both["q50_table"]).abs()).max() > SAME_KAPPA:
-        row = both.loc[gaps.idxmax()]
-        text += (
-            f" The model's pooled kappa{scope(row)} is {number(row['q50'])} and the table's is "
-            f"{number(row['q50_table'])}: the table counts the epochs as they came, and the model "
-            "averages over the subjects that it supposes."
-        )
-    return text
+    own, table = (
+        rows.set_index(keys)[list(SAME_KAPPA)]
+        for rows in (material.rows("kappa", "pooled"), pd.concat(tables))
+    )
+    gaps = ((own - table).abs() / SAME_KAPPA).max(axis=1)
+    if not (gaps > 1).any():
+        return ""
+    key = gaps.idxmax()
+    return (
+        f" The model's pooled kappa{scope(pd.Series(key, keys))} is {estimate(own.loc[key])} and the table's is "
+        f"{estimate(table.loc[key])}: the table counts the epochs as they came, and the model averages over "
+        "the subjects that it supposes."
+    )
 
 
 def _categories(material: Material) -> str:
@@ -108,7 +117,7 @@ def _totals(material: Material) -> str:
     )
     first, second = totals.panels[row["pair"]]
     what = row["category"] or (material.state if row["measure"] == "duration" else "sleep")
-    opening = f"The bias is clear in {len(clear) or 'none'} of {len(biases)} durations. At the largest, for"
+    opening = f"Of {len(biases)} durations, a bias is clear in {len(clear) or 'none'}. At the largest, for"
     return (
         f"{opening if len(biases) > 1 else 'For'} the time of {what}, {second} less {first} is {bias} "
         f"{row['unit']} a recording ({low} to {high}), with limits of agreement of {listed(bounds)}."

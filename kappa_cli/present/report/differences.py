@@ -111,7 +111,7 @@ def _verdict(
         if len(clear):
             yield f"Yes: {'; '.join(_gap(row, side) for _, row in higher.iterrows())}."
         for _, row in unclear.iterrows():
-            yield f"The data do not settle {'one' if len(rows) > 1 else 'this'}: {_less(row, side)}."
+            yield f"{'Not settled' if len(rows) > 1 else 'The data do not settle this'}: {_less(row, side)}."
     elif len(clear):
         only = rows["minus"].iloc[0] if side == "pair" and rows["minus"].nunique() == 1 else ""
         yield (

@@ -138,12 +138,17 @@ class Material:
         rows = rows[(rows["category"] == category) & (rows["statistic"] == self.statistic(category))]
         return rows[rows["pair"].isin([one.pair for one in self.inspection.pooled]) & rows["q50"].notna()]
 
+    @property
+    def own_table(self) -> bool:
+        """Whether the robust method's pooled kappa is each pair's table's, as it was not in format 1."""
+        return self.analysis.derived.fit_check["scope"].eq("reported").any()
+
     @cached_property
     def headline(self) -> pd.DataFrame:
         """Each pair's kappa over all epochs, of the whole scale wherever there is one."""
         pooled = self.rows("kappa", "pooled").query("group == ''")
         modelled = len(pooled) and (self.has_whole or not self.scale.exclusive)
-        if modelled and METHODS[self.analysis.method].tempered:
+        if modelled and METHODS[self.analysis.method].tempered and self.own_table:
             return pooled
         observed = pd.concat(map(self.classical, [""] if self.scale.exclusive else self.scale.categories))
         return observed.reset_index(drop=True) if len(observed) else self.rows("kappa", "pooled")

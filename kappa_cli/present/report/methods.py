@@ -45,7 +45,7 @@ def method_facts(material: Material) -> dict[str, Any]:
     return {
         "reading": reading_sentences(run),
         "effects": set(material.analysis.posterior["parameter"].str.replace(r"_\d+$", "", regex=True)),
-        "own_table": material.analysis.derived.fit_check["scope"].eq("reported").any(),
+        "own_table": material.own_table,
         "own_trends": material.own_trends,
         "event_rules": list(rules_in_words(events)) if (events := material.observed.events) else [],
         "unusual_times": material.analysis.posterior["term"].str.contains("UNUSUAL TIMES").any(),
