@@ -68,22 +68,17 @@ def _level(material: Material) -> str:
 
 
 def _beside_the_table(material: Material) -> str:
-    keys, tables = (
-        ["pair", "category", "group"],
-        [material.classical(one.category) for one in material.leading],
-    )
-    own, table = (
-        rows.set_index(keys)[list(SAME_KAPPA)]
-        for rows in (material.rows("kappa", "pooled"), pd.concat(tables))
-    )
+    keys = ["pair", "category", "group"]
+    tables = pd.concat([material.classical(one.category) for one in material.leading])
+    own, table = (rows.set_index(keys)[[*SAME_KAPPA]] for rows in (material.rows("kappa", "pooled"), tables))
     gaps = ((own - table).abs() / SAME_KAPPA).max(axis=1)
     if not (gaps > 1).any():
         return ""
     key = gaps.idxmax()
     return (
-        f" The model's pooled kappa{scope(pd.Series(key, keys))} is {estimate(own.loc[key])} and the table's is "
-        f"{estimate(table.loc[key])}: the table counts the epochs as they came, and the model averages over "
-        "the subjects that it supposes."
+        f" The model's pooled kappa{scope(pd.Series(key, keys))} is {estimate(own.loc[key])} and the "
+        f"table's is {estimate(table.loc[key])}: the table counts the epochs as they came, and the model "
+        "averages over the subjects that it supposes."
     )
 
 
