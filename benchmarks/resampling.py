@@ -24,7 +24,7 @@ from kappa_cli.totals.analysis import compare_totals
 SIZES = (6, 12, 24)
 KAPPA_DRAWS = 2000
 DRAWS = 100
-STAGED = ("data.positive=", "data.negative=", "model=", "totals.sleep.wake=0")
+STAGED = ("data.state=", "data.positive=", "data.negative=", "model=", "totals.sleep.wake=0")
 DATA_SETS = {
     "seizures": ("events.tolerance=5s",),
     "sleep_tracker": (*STAGED, "data.categories=[0, 1, 2, 3]"),

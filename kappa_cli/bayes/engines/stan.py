@@ -24,6 +24,9 @@ from kappa_cli.errors import EngineError, InputError
 from kappa_cli.study.model import SamplerSpec
 
 BOUNDARY_MESSAGE = "nu exceeds 1"
+FEW_UNKNOWNS = 100
+NESTED_ERROR = {2: 12, 3: 100}
+"""By tree depth: the nested effects together add as much to the error as so many other unknowns."""
 STATISTICS = {
     "lp__": "lp",
     "accept_stat__": "acceptance_rate",
@@ -45,10 +48,13 @@ class Stan(Mcmc):
     def default_schedule(cls, design: Design, sampler: SamplerSpec) -> Schedule:
         if is_plain(design, sampler):
             return Schedule(warmup=1000, iterations=1000, adapt_delta=0.9, metric="dense_e")
-        # Seven steps cross a standard normal; NUTS would often go on to fifteen and come back round.
-        # Steps shorten with the fourth root of the dimension, so large studies need the fifteen.
-        depth = Schedule.max_depth if sampler.adapt_delta else 3 if design.size <= 1000 else 4
-        return Schedule(warmup=70, iterations=1000, adapt_delta=0.75, max_depth=depth)
+        if sampler.adapt_delta:
+            return Schedule(warmup=70, iterations=1000)
+        # A quarter turn about a standard normal gives a new draw, and NUTS would go on and come back round.
+        # That takes seven steps, or three long ones where there are few unknowns.
+        if design.size <= FEW_UNKNOWNS and not sampler.iterations:
+            return Schedule(warmup=70, iterations=2000, adapt_delta=0.6, max_depth=2)
+        return Schedule(warmup=70, iterations=1000, adapt_delta=0.75, max_depth=3)
 
     @classmethod
     def get_ready(cls, design: Design, sampler: SamplerSpec, extension: Extension | None) -> None:
@@ -73,6 +79,7 @@ class Stan(Mcmc):
                 f"{effect.name}_unit": 2 * np.median(units[effect.name]) for effect in design.effects
             }
         data |= fast_data(whitening) | {"entries": whitening.pull.nnz, "share": whitening.share.toarray()}
+        data["pace"] = _pace(design, self.schedule)
         for part in design.parts:
             tried = part.trials > 0
             kinds = {"all": tried & (part.hits == part.trials), "some": part.hits > 0, "tried": tried}
@@ -151,6 +158,16 @@ class Stan(Mcmc):
             "point": {name: draws[-1].copy() for name, draws in variables.items()},
             "tuning": onwards,
         }
+
+
+def _pace(design: Design, schedule: Schedule) -> Floats:
+    """Shorter steps for the subjects' many effects leave room for long ones in what is reported.
+
+    A trajectory's error is the sum of the fourth powers of all steps, so it would otherwise shorten every one.
+    """
+    nested = design.size - design.n_shared
+    share = min(NESTED_ERROR.get(schedule.max_depth, nested) / nested, 1)
+    return np.r_[np.ones(design.n_shared), np.full(nested, share**0.25)]
 
 
 def _reaches_edge(design: Design, values: Values) -> bool:

@@ -65,6 +65,7 @@ data {
   vector[entries] H;  // its pull from each earlier element and from a constant, as sparse rows
   array[entries] int<lower=1, upper=unknowns + 1> H_column;
   array[unknowns + 1] int<lower=1, upper=entries + 1> H_start;
+  vector<lower=0>[unknowns] pace;  // its share of the sampler's step
 }
 
 transformed data {
@@ -75,7 +76,7 @@ transformed data {
 }
 
 parameters {
-  vector[unknowns] z;
+  vector<multiplier=pace>[unknowns] z;
   vector[taus] z_tau;
 }
 
