@@ -1,6 +1,6 @@
 """Bias, limits of agreement, proportional bias and the ICC, as functions of sums over subjects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import special
@@ -12,6 +12,8 @@ from kappa_cli.counts.jackknife import ROUNDING, Uncertainty, critical_value, ja
 
 SDS = 1.96
 """Bland and Altman's 95% limits lie this many SDs from the bias."""
+UNSEEN = 2
+"""A kind of subject that is so many in every study of this size is still absent from one study in seven."""
 EDGE = 1e-4
 """Keeps an ICC of 1 finite on Fisher's scale."""
 ONE_RECORDING = "there is only one recording"
@@ -62,6 +64,18 @@ def _informative(values: Floats, subject: Indices) -> Floats:
     return np.bincount(subject, np.abs(values).mean(axis=1))
 
 
+def _unseen(subject: Indices) -> float:
+    """The share of subjects whose totals might be unrelated, although the study has none.
+
+    Real observers are mostly close and now and then far apart, so every interval leaves room for these.
+    """
+    return UNSEEN / (UNSEEN + int(subject.max()) + 1)
+
+
+def _at_least(limits: Sequence[Floats], estimate: Floats, margin: float) -> tuple[Floats, Floats]:
+    return np.minimum(limits[0], estimate - margin), np.maximum(limits[1], estimate + margin)
+
+
 def icc(values: Floats, subject: Indices, report: Reporter) -> list[Row]:
     """`values` are by recording and observer, and `subject` numbers the recordings' subjects from 0."""
     scaled, lowest = (values - values.mean()) / _unit(values), -1 / (values.shape[1] - 1)
@@ -76,7 +90,8 @@ def icc(values: Floats, subject: Indices, report: Reporter) -> list[Row]:
     se = np.where(errors.se > 0, np.maximum(on_z.se, errors.df**-0.5), np.nan)
     half = critical_value(report.level, errors.df) * se
     limits = [lowest + (1 - lowest) * special.expit(2 * (z + sign * half)) for sign in (-1, 1)]
-    limits[0] = np.minimum(limits[0], estimate)  # a few recordings can give an ICC below `lowest`
+    # The estimate is among these, since a few recordings can give an ICC below `lowest`.
+    limits[0] = np.minimum(limits[0], np.minimum(estimate, estimate * (1 - _unseen(subject))))
     return report.rows(
         "icc", estimate, errors, limits, len(sums), NO_VARIATION if len(values) > 1 else ONE_RECORDING
     )
@@ -88,7 +103,8 @@ def bland_altman(values: Floats, size: Floats, subject: Indices, report: Reporte
     centred, sized = (difference - difference.mean()) / unit, (size - size.mean()) / unit
     bias, terms = jackknife(_mean, _by_subject(subject, difference))
     on_bias, subjects = Uncertainty.of(terms, informative), len(terms)
-    bias_limits = on_bias.even_limits(bias, report.level)
+    unseen, unrelated = _unseen(subject), np.sqrt(2) * values.std()
+    bias_limits = _at_least(on_bias.even_limits(bias, report.level), bias, unseen * unrelated)
     yield report.rows("bias", bias, on_bias, bias_limits, subjects, "")
 
     sums = _by_subject(subject, centred, centred**2)
@@ -96,7 +112,8 @@ def bland_altman(values: Floats, size: Floats, subject: Indices, report: Reporte
     variance, variance_terms = jackknife(_variance, sums)
     sd, sd_terms = unit * np.sqrt(variance), unit * variance_terms / nonzero(2 * np.sqrt(variance))
     yield report.values("sd_difference", sd, ONE_RECORDING)
-    sd_margins = SDS * sd * (_sd_ratios(sd, sd_terms, on_bias.tail_df, report.level) - 1)
+    least, most = sd * _sd_ratios(sd, sd_terms, on_bias.tail_df, report.level)
+    sd_margins = SDS * (np.array([least, np.maximum(most, np.sqrt(sd**2 + unseen * unrelated**2))]) - sd)
     for name, sign in (("limit_lower", -1), ("limit_upper", 1)):
         # Zou's recovery of variance estimates: on each side, the two parts' own margins add in squares.
         limit, (below, above) = bias + sign * SDS * sd, np.hypot(bias - bias_limits[0], sd_margins[::sign])
@@ -108,7 +125,9 @@ def bland_altman(values: Floats, size: Floats, subject: Indices, report: Reporte
     least_squares_se = np.sqrt(residuals / nonzero(max(len(size) - 2, 0) * (sized @ sized)))
     errors = Uncertainty.of(terms, informative)
     errors = errors._replace(se=np.maximum(errors.se, least_squares_se.round(12)), tail_df=on_bias.tail_df)
-    yield report.rows("slope", slope, errors, errors.even_limits(slope, report.level), subjects, NO_VARIATION)
+    # A total that one observer alone finds has a difference of twice the pair's mean.
+    limits = _at_least(errors.even_limits(slope, report.level), slope, 2 * unseen)
+    yield report.rows("slope", slope, errors, limits, subjects, NO_VARIATION)
 
 
 def _sd_ratios(sd: Floats, terms: Floats, most_df: Floats, level: float) -> Floats:

@@ -137,3 +137,15 @@ def test_the_real_sleep_tracker(root, shared):
     result = RatedStudy.read(study).totals()
     found = [result.get(name, "total_sleep_time")["estimate"] / 60 for name in ("bias", "sd_difference")]
     assert found == pytest.approx([6.75, 22.403], abs=5e-4)
+
+
+def test_a_rare_gross_disagreement_is_allowed_for_before_it_is_seen():
+    rng = np.random.default_rng(1)
+    first = rng.normal(400, 60, 200)
+    second = np.where(np.arange(200) % 20, first + rng.normal(0, 2, 200), first[::-1])
+    population = np.column_stack([first, second])
+    truth = compared(population)
+    studies = [compared(population[rng.integers(200, size=12)]) for _ in range(60)]
+    for name in ("bias", "limit_lower", "limit_upper", "icc"):
+        held = [one[name]["lower"] <= truth[name]["estimate"] <= one[name]["upper"] for one in studies]
+        assert np.mean(held) >= 0.9, name
