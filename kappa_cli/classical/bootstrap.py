@@ -41,7 +41,8 @@ class Bootstrap:
             for label in np.unique(stratum):
                 members, size = np.flatnonzero(stratum == label), sizes[label]
                 # Rao and Wu: drawing all m clusters, not m - 1, would understate the variance by (m - 1) / m.
-                drawn = rng.multinomial(size - 1, np.full(size, 1 / size), replicates)
+                picks = rng.integers(size, size=(replicates, size - 1))
+                drawn = np.array([np.bincount(one, minlength=size) for one in picks])
                 multiples[:, members] = drawn[:, : len(members)] * size / (size - 1)
             yield multiples
 

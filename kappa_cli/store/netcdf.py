@@ -82,6 +82,10 @@ def _add(group: Any, name: str, axes: tuple[str, ...], data: Any) -> None:
         group.create_variable(name, axes, h5py.string_dtype(), texts)
     elif data.dtype == bool:  # as xarray marks booleans, which netCDF lacks
         group.create_variable(name, axes, data=data.astype(np.int8)).attrs["dtype"] = "bool"
+    elif axes[0] == "chain":  # one at a time, which spares a copy of them all
+        variable = group.create_variable(name, axes, data.dtype)
+        for chain, draws in enumerate(data):
+            variable[chain] = draws
     else:
         group.create_variable(name, axes, data=data)
 

@@ -9,6 +9,8 @@ from kappa_cli.bayes.pilot.whitening import whiten
 from kappa_cli.errors import InputError
 from kappa_cli.study.model import SamplerSpec
 
+BATCH_NUMBERS = 1_000_000
+
 
 class Laplace(Engine):
     name = "laplace"
@@ -30,8 +32,9 @@ class Laplace(Engine):
         design, rng = self.pilot.design, np.random.default_rng(self.sampler.seed)
         whitening, shape = whiten(self.pilot), (self.sampler.chains, self.schedule.iterations)
         quantiles = ndtri((np.arange(np.prod(shape)) + 0.5) / np.prod(shape))
-        z_tau = rng.permuted(np.tile(quantiles, (len(design.tau_limit), 1)), axis=1).T.reshape(*shape, -1)
-        x, tau = np.empty((*shape, design.size)), np.empty_like(z_tau)
-        for chain in range(len(x)):
-            x[chain], tau[chain] = whitening.at(rng.standard_normal(x.shape[1:]), z_tau[chain])
-        return Draws(design.name(x) | design.variances(tau))
+        z_tau = rng.permuted(np.tile(quantiles, (len(design.tau_limit), 1)), axis=1).T
+        x, tau = rng.standard_normal((len(z_tau), design.size)), np.empty_like(z_tau)
+        step = max(1, BATCH_NUMBERS // design.size)
+        for batch in (slice(first, first + step) for first in range(0, len(x), step)):
+            x[batch], tau[batch] = whitening.at(x[batch], z_tau[batch])
+        return Draws(design.name(x.reshape(*shape, -1)) | design.variances(tau.reshape(*shape, -1)))

@@ -163,7 +163,7 @@ class Stan(Mcmc):
 def _pace(design: Design, schedule: Schedule) -> Floats:
     """Shorter steps for the subjects' many effects leave room for long ones in what is reported.
 
-    A trajectory's error is the sum of the fourth powers of all steps, so it would otherwise shorten every one.
+    A trajectory's error is the sum of the fourth powers of all steps, so they would otherwise shorten all.
     """
     nested = design.size - design.n_shared
     share = min(NESTED_ERROR.get(schedule.max_depth, nested) / nested, 1)

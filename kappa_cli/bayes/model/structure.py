@@ -246,8 +246,9 @@ class Design:
         total = np.zeros(())
         for name, terms in ((part.coefficient, part.fixed), (part.spline_name, part.spline)):
             if len(terms):
+                used = terms.grid[group, series].any(axis=0)  # among many pairs, few terms are this one's
                 by_step = x[:, self.places[name]].T.reshape(len(part.steps), len(terms), -1)
-                total = total + terms.grid[group, series] @ by_step
+                total = total + terms.grid[group, series][:, used] @ by_step[:, used]
         return total
 
     @cached_property

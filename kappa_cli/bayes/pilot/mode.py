@@ -84,7 +84,9 @@ def _towards_the_mean(pilot: Pilot) -> Pilot:
     Newton step on the score averaged over each subject's own uncertainty removes most of it.
     """
     design, mode = pilot.design, pilot.mode
-    spread = np.pad(np.sqrt(2) * pilot.normal.nested_root.T, ((0, 0), (design.n_shared, 0)))
+    sizes = [tier.stop - tier.start for tier in design.tiers if tier.start >= design.n_shared]
+    by_tier = pilot.normal.nested_root @ np.repeat(np.eye(len(sizes)), sizes, axis=0)
+    spread = np.pad(np.sqrt(2) * by_tier.T, ((0, 0), (design.n_shared, 0)))
     centre, shift = linearise(design, pilot.means, mode.dispersion).score, np.zeros(design.size)
     for move in (*spread, *-spread):
         means = row_means(design, mode.x + move)

@@ -30,7 +30,8 @@ class Normal:
         self.design, shared = design, design.n_shared
         self.precision = quadratic.h + sparse.diags_array(design.precision(tau))
         cross = self.precision[shared:, :shared]
-        self._blocks = eliminate(self.precision[shared:, shared:]) if design.nested else None
+        self.nested_root = _inverse_root(self.precision[shared:, shared:])
+        """The spread of the nested effects given theta, as a factor of their covariance."""
         self.slope = self._within_subjects(cross.toarray())
         """Given theta, the nested effects have a mean of some offset less slope @ theta."""
         self.theta_precision = self.precision[:shared, :shared].toarray() - cross.T @ self.slope
@@ -40,37 +41,37 @@ class Normal:
         self.mean = np.concatenate([theta, offset - self.slope @ theta])
 
     def _within_subjects(self, right: Floats) -> Floats:
-        return self._blocks.solve(right[::-1])[::-1] if self._blocks else right
+        return self.nested_root @ (self.nested_root.T @ right)
 
     @cached_property
     def shared_root(self) -> Floats:
         """The spread of x that comes from theta's, as a factor of its covariance."""
-        return np.vstack([self.theta_root, -self.slope @ self.theta_root])
-
-    @cached_property
-    def nested_root(self) -> Floats:
-        """By nested effect and tier: how far it moves, given theta, for one SD in all of that tier."""
-        assert self._blocks
-        sizes = [tier.stop - tier.start for tier in self.design.tiers if tier.start >= self.design.n_shared]
-        moved = (
-            np.repeat(np.eye(len(sizes)), sizes, axis=0)[::-1] * np.sqrt(self._blocks.U.diagonal())[:, None]
-        )
-        return self._blocks.solve(self._blocks.L @ moved)[::-1]
+        return np.vstack([self.theta_root, self.slope @ -self.theta_root])
 
     @cached_property
     def variance(self) -> Floats:
-        variance = (self.shared_root**2).sum(axis=1)
-        variance[self.design.n_shared :] += (self.nested_root**2).sum(axis=1)
+        variance = np.einsum("ij,ij->i", self.shared_root, self.shared_root)
+        variance[self.design.n_shared :] += self.nested_root.power(2).sum(axis=1)
         return variance
 
     def covariance(self, among: Indices) -> Floats:
         """Of some elements of one effect."""
         covariance = self.shared_root[among] @ self.shared_root[among].T
         if (nested := among - self.design.n_shared)[0] >= 0:
-            chosen = np.zeros((len(self.slope), len(among)))
-            chosen[nested, np.arange(len(among))] = 1
-            covariance += self._within_subjects(chosen)[nested]
+            covariance += (self.nested_root[nested] @ self.nested_root[nested].T).toarray()
         return covariance
+
+
+def _inverse_root(precision: sparse.csr_array) -> sparse.csr_array:
+    """R, for which R R' is the inverse. It is sparse: an effect moves only with those it is nested in."""
+    if not precision.shape[0]:
+        return precision
+    factors, identity = eliminate(precision), sparse.eye_array(precision.shape[0], format="csr")
+    follows, inverse = identity - factors.L.T, identity
+    term = follows
+    while term.count_nonzero():  # once for each tier
+        inverse, term = inverse + term, term @ follows
+    return sparse.csr_array(inverse * factors.U.diagonal() ** -0.5)[::-1, ::-1]
 
 
 def eliminate(precision: sparse.sparray) -> SuperLU:

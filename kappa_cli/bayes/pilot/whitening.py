@@ -38,15 +38,17 @@ class Whitening:
 
     def at(self, z: Floats, z_tau: Floats) -> tuple[Floats, Floats]:
         """x and the taus. All four are by draw."""
-        design = self.pilot.design
+        design, shared = self.pilot.design, len(self.axes)
         tau, ones = spreads_at(design, self.tau_map, z_tau), np.ones(len(z))
         growth = np.vstack([(tau / self.pilot.mode.tau).T ** 2, ones])
         prior, x = np.vstack([tau.T**-2, 0 * ones]), np.vstack([z.T, ones])
         for tier in design.tiers:
             loose = self.share[tier] @ growth
             s = (self.h[tier, None] / loose + prior[design.tau_of[tier]]) ** -0.5
-            x[tier] = s * (s * (self.pull[tier] @ x) / loose + x[tier])
-        x[: len(self.axes)] = self.axes @ x[: len(self.axes)]
+            # Nearly every element is pulled by all the shared ones, and by few others.
+            pulled = self.pull[tier, :shared].toarray() @ x[:shared] + self.pull[tier, shared:] @ x[shared:]
+            x[tier] = s * (s * pulled / loose + x[tier])
+        x[:shared] = self.axes @ x[:shared]
         return x[:-1].T, tau
 
     def dispersed_start(self, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -30,13 +30,14 @@ class Calibrated:
 
 def calibrate(pilot: Pilot, draws: Values, rng: np.random.Generator) -> Calibrated:
     design, clusters = pilot.design, choose_clusters(pilot.design)
+    bias = level_bias(pilot) if design.n_subjects >= FEWEST_SUBJECTS else np.zeros(len(design.counts.pairs))
     x = design.flatten(draws)
     theta = x[..., : design.n_shared]
     widened = _widen(design, theta, jackknife_covariance(pilot, clusters))
-    bias = level_bias(pilot) if design.n_subjects >= FEWEST_SUBJECTS else np.zeros(len(design.counts.pairs))
     widened[..., design.places["beta"]] -= as_coefficients(design, bias)
     # Subjects' own levels are known from their own data, so their effects take up what theta has moved.
-    x[..., design.n_shared :] -= (widened - theta) @ pilot.normal.slope.T
+    for chain, moved in zip(x, widened - theta, strict=True):
+        chain[:, design.n_shared :] -= moved @ pilot.normal.slope.T
     theta[:] = widened
     correlations = (
         _within_interval_correlations(pilot, clusters, theta.shape[:2], rng)

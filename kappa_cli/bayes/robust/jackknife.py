@@ -70,7 +70,7 @@ def jackknife_covariance(pilot: Pilot, clusters: Clusters) -> Floats:
         touched = np.unique(block[slopes.indices[slopes.indices >= shared] - shared])
         own = shared + np.flatnonzero(np.isin(block, touched))
         columns = np.concatenate([np.arange(shared), own])
-        jacobian = slopes[:, columns].toarray()
+        jacobian = slopes[:, columns]
         # The subject's effects and theta, with every other subject's effects integrated out
         precision = np.zeros((len(columns),) * 2)
         precision[shared:] = normal.precision[own][:, columns].toarray()
@@ -79,6 +79,6 @@ def jackknife_covariance(pilot: Pilot, clusters: Clusters) -> Floats:
             normal.theta_precision + precision[:shared, shared:] @ normal.slope[own - shared]
         )
         scale = np.concatenate([unit, np.ones(len(own))])
-        remaining = (precision - (jacobian.T * weight[rows]) @ jacobian) * np.outer(scale, scale)
+        remaining = (precision - ((jacobian.T * weight[rows]) @ jacobian).toarray()) * np.outer(scale, scale)
         steps.append(-unit * np.linalg.solve(remaining, scale * (score[rows] @ jacobian))[:shared])
     return clusters.covariance(np.array(steps))

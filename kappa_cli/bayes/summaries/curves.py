@@ -28,7 +28,7 @@ class GroupCurves:
 
     def __init__(self, design: Design, group: int, draws: Values, pooled_theta: Floats | None) -> None:
         self.design, self.group, self.draws, self.pooled_theta = design, group, draws, pooled_theta
-        self.x = design.flatten(draws)
+        self.x = design.pooled().flatten(draws)
         self.probability = MARGINAL_LINKS[design.model.marginal_link].probability
         self.shortfall = AGREEMENT_LINKS[design.model.agreement_link].shortfall
         self._at_nodes = lru_cache(3)(self._pi_at_nodes)

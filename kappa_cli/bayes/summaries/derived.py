@@ -41,7 +41,8 @@ def derive(fit: Fit) -> Derived:
     design, implied = fit.design, Implied.of(fit)
     # A recording's own table has the prevalence that it happened to have, so its draws need no calibration.
     recordings = recording_kappas(implied, design.flatten(_few(fit.sampled.values)))
-    draws = _few(fit.draws)
+    nested = {effect.name for effect in design.nested}
+    draws = _few({name: values for name, values in fit.draws.items() if name not in nested})
     pooled_theta = thinned(fit.calibrated.pooled_theta, MAX_DRAWS) if fit.calibrated else None
     levels, curves = levels_and_curves(fit, draws, pooled_theta)
     levels |= dict(_differences(design, levels))

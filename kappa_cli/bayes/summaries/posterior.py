@@ -97,7 +97,8 @@ def thinned(values: Floats, size: int) -> Floats:
 
 def describe(draws: Floats) -> dict[str, Floats]:
     """Mean, SD and quantiles over the last axis."""
-    quantiles = np.quantile(draws, list(QUANTILES.values()), axis=-1)
+    # Sorting is vectorised, and leaves the slower selection of np.quantile little to do.
+    quantiles = np.quantile(np.sort(draws), list(QUANTILES.values()), axis=-1, overwrite_input=True)
     return {
         "mean": draws.mean(axis=-1),
         "sd": draws.std(axis=-1, ddof=1),
