@@ -44,7 +44,7 @@ STATISTICS = (
     "sensitivity", "specificity", "ppv", "npv", "f1", "precision", "extra_per_hour", "onset_difference",
     "offset_difference", "kappa_tolerance", "kappa_event", "agreement_near_transitions", "agreement_away",
     "bias", "limit_lower", "limit_upper", "slope", "icc", "mean_kappa", "mean_kappa_difference",
-    "device_minus_scorer",
+    "device_minus_scorer", "kappa_difference",
 )  # fmt: skip
 
 
@@ -89,6 +89,11 @@ def of_first_pair(study: Study, ratings: Ratings) -> pd.DataFrame:
         "totals": compare_totals(ratings, pairs, study.totals),
     }
     return pd.concat(result.estimates.assign(command=command) for command, result in found.items())
+
+
+def of_two_pairs(study: Study, ratings: Ratings) -> pd.DataFrame:
+    found = agree_ratings(ratings, [study.pairs[0], study.pairs[-1]]).differences
+    return found.assign(command="agree", measure="")
 
 
 def of_coders(study: Study, ratings: Ratings) -> pd.DataFrame:
@@ -146,10 +151,9 @@ def main() -> None:
     ]
     for name in (*DATA_SETS, "simulated"):
         data = real(name, DATA_SETS[name]) if name in DATA_SETS else simulated()
-        rows += [
-            {"data": name} | row
-            for row in (*kappa_coverage(*data, rng), *coverage(of_first_pair, *data, rng))
-        ]
+        found = [*kappa_coverage(*data, rng), *coverage(of_first_pair, *data, rng)]
+        found += coverage(of_two_pairs, *data, rng) if len(data[0].pairs) > 1 else ()
+        rows += [{"data": name} | row for row in found]
     table, folder = pd.DataFrame(rows), ROOT / "runs" / "resampling"
     folder.mkdir(parents=True, exist_ok=True)
     table.to_csv(folder / "coverage.csv", index=False)

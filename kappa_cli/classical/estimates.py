@@ -29,6 +29,14 @@ class Estimate:
     df: float
     """Of the design: clusters less strata, or else items less one."""
     effective_df: float
+    lowest: float
+    """That the coefficient can be."""
+
+    def margins(self, level: float) -> Floats:
+        """How far its interval reaches below it and above it."""
+        assert self.jackknifed
+        errors = uncertainty(self.jackknifed, self.informative, self.effective_df)
+        return np.abs(np.array(errors.limits(np.array(self.value), self.lowest, level)) - self.value)
 
 
 def uncertainty(jackknifed: Spread, informative: Floats, most_df: float) -> Uncertainty:
@@ -117,7 +125,13 @@ def estimate(
     ]
     return columns, [
         Estimate(
-            value[at], linear.column(at), jackknifed and jackknifed.column(at), informative[:, at], df, own
+            value[at],
+            linear.column(at),
+            jackknifed and jackknifed.column(at),
+            informative[:, at],
+            df,
+            own,
+            coefficients[at].lowest,
         )
         for at, own in enumerate(effective_df)
     ]

@@ -8,7 +8,14 @@ from kappa_cli.arrays import Floats
 from kappa_cli.classical.by_subject import Reporter, like_kappa
 from kappa_cli.classical.result import Row
 from kappa_cli.classical.sample import Panel, panel_name
-from kappa_cli.counts.jackknife import Uncertainty, kappa_of_tables, rarer_ratings
+from kappa_cli.counts.jackknife import (
+    Uncertainty,
+    difference_margins,
+    jackknife,
+    kappa_of_tables,
+    nonzero,
+    rarer_ratings,
+)
 from kappa_cli.counts.stretches import Runs
 from kappa_cli.ratings.ratings import Ratings
 
@@ -47,13 +54,16 @@ def _rows(tables: Floats, report: Reporter) -> Iterator[Row]:
         yield from report.values("device_minus_scorer", np.nan, UNDEFINED)
         return
     informative = rarer_ratings(tables.mean(axis=1).sum(axis=(1, 3)))
-    for name, weights, limits in (
-        ("device_kappa", [1, 0], like_kappa),
-        ("scorer_kappa", [0, 1], like_kappa),
-        ("device_minus_scorer", [1, -1], Uncertainty.even_limits),
-    ):
-
-        def mean_kappa(sums: Floats, weights: list[int] = weights) -> Floats:
-            return kappa_of_tables(sums).mean(axis=1) @ weights
-
-        yield from report.statistic(name, mean_kappa, tables, informative, limits, UNDEFINED)
+    kappas, terms = jackknife(lambda sums: kappa_of_tables(sums).mean(axis=1), tables)
+    margins = []
+    for name, kappa, own in zip(("device_kappa", "scorer_kappa"), kappas, terms.T, strict=True):
+        errors = Uncertainty.of(own, informative)
+        limits = like_kappa(errors, kappa, report.level)
+        margins.append(np.abs(np.array(limits) - kappa))
+        yield from report.rows(name, kappa, errors, limits, len(tables), UNDEFINED)
+    gap, errors = kappas[0] - kappas[1], Uncertainty.of(terms[:, 0] - terms[:, 1], informative)
+    correlation = terms[:, 0] @ terms[:, 1] / nonzero(np.linalg.norm(terms, axis=0).prod())
+    below, above = np.nan_to_num(difference_margins(margins[0], margins[1], correlation))
+    lower, upper = errors.even_limits(gap, report.level)
+    limits = np.minimum(lower, gap - below), np.maximum(upper, gap + above)
+    yield from report.rows("device_minus_scorer", gap, errors, limits, len(tables), UNDEFINED)

@@ -101,6 +101,15 @@ class Uncertainty(NamedTuple):
         return estimate * np.exp(lower), estimate * np.exp(upper)
 
 
+def difference_margins(first: Floats, second: Floats, correlation: Floats | float) -> Floats:
+    """How far the interval of `first` less `second` reaches below and above, from how far theirs do.
+
+    This is Zou's recovery of variance estimates. It keeps each term's long tail, which a t interval loses.
+    """
+    second = second[::-1]
+    return np.sqrt(np.maximum(first**2 + second**2 - 2 * correlation * first * second, 0))
+
+
 def jackknife(statistic: Callable[[Floats], Floats], sums: NDArray) -> tuple[Floats, Floats]:
     """The estimate and `error_terms` of a statistic of sums over subjects, which keeps its first axis."""
     total = sums.sum(axis=0, keepdims=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kappa_cli.arrays import Floats
-from kappa_cli.counts.kappa import chance_disagreement
+from kappa_cli.counts.kappa import binary_chance
 from kappa_cli.counts.table import Counts
 from kappa_cli.inspection.result import Observed
 from kappa_cli.ratings.ratings import Recording
@@ -22,7 +22,7 @@ def defined(value: NDArray | float) -> float | None:
 def by_chance(totals: Floats) -> Floats:
     """The disagreements that independent observers would have, by category."""
     shared = totals[..., 0]
-    return chance_disagreement(totals[..., 2], totals[..., 3], shared) / np.maximum(shared, 1)
+    return binary_chance(totals[..., 2], totals[..., 3], shared) / np.maximum(shared, 1)
 
 
 def pooled_kappa(totals: Floats) -> float:

@@ -10,8 +10,9 @@ from sklearn.metrics import cohen_kappa_score
 import kappa_cli
 from kappa_cli.bayes.summaries.analysis import analyse
 from kappa_cli.bayes.summaries.derived import derive
+from kappa_cli.classical.of_study import agree_ratings
 from kappa_cli.counts.count import count
-from kappa_cli.counts.jackknife import pooled_kappa
+from kappa_cli.counts.jackknife import difference_margins, pooled_kappa
 from kappa_cli.ratings.ratings import Ratings, Recording
 from kappa_cli.ratings.scale import BINARY, Scale
 from tests.models import PAIRS, quick_fit, staged_counts
@@ -189,6 +190,31 @@ def test_pooled_kappa_has_the_classical_interval_over_people(weights):
     by_person = counts.recording_tables[:, 0].reshape(8, 2, 4, 4).sum(axis=1)
     estimate, lower, upper, _ = pooled_kappa(by_person, counts.scale.disagreement(weights))
     assert list(row[["q50", "q2.5", "q97.5"]]) == pytest.approx([estimate, lower, upper], abs=0.001)
+
+
+def now_and_then_bad(rng, subjects):
+    """Each device fails on an eighth of the subjects, and not on the same ones."""
+    kappas = np.where(rng.random((2, subjects, 1)) < 1 / 8, 0.1, np.array([0.9, 0.8])[:, None, None])
+    return two_devices(rng, kappas * np.ones(EPOCHS // BOUT))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_difference_has_one_interval_and_verdict_in_the_model_and_the_classical_tests(seed):
+    ratings = now_and_then_bad(np.random.default_rng(seed), 16)
+    model = table_of(ratings)[0].loc["difference", "pooled"].iloc[0]
+    found = agree_ratings(ratings, PAIRS[::-1])
+    row = found.differences.query("statistic == 'kappa_difference'").iloc[0]
+    width = row["upper"] - row["lower"]
+    assert list(model[["q2.5", "q97.5"]]) == pytest.approx(list(row[["lower", "upper"]]), abs=0.05 * width)
+    assert (row["p_value"] < 0.05) == (row["lower"] * row["upper"] > 0)
+    hotelling = found.tests.query("statistic == 'kappa_raters_hotelling'").iloc[0]
+    assert hotelling["p_value"] == pytest.approx(row["p_value"])
+
+
+def test_a_difference_keeps_the_long_tail_of_each_term():
+    first, second = np.array([0.4, 0.1]), np.array([0.3, 0.05])
+    np.testing.assert_allclose(difference_margins(first, second, 0), np.hypot([0.4, 0.1], [0.05, 0.3]))
+    np.testing.assert_allclose(difference_margins(first, second, -1), [0.45, 0.4])
 
 
 def test_the_order_of_nominal_categories_changes_no_kappa():

@@ -5,11 +5,18 @@ It needs no model, so no other pair, covariate or long recording can pull it awa
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
-from kappa_cli.arrays import Floats
+from kappa_cli.arrays import Floats, Indices
 from kappa_cli.bayes.model.structure import Design, indicator
 from kappa_cli.bayes.robust.jackknife import choose_clusters
-from kappa_cli.counts.jackknife import Uncertainty, jackknife, kappa_of_tables, rarer_ratings
+from kappa_cli.counts.jackknife import (
+    Uncertainty,
+    difference_margins,
+    jackknife,
+    kappa_of_tables,
+    rarer_ratings,
+)
 
 
 def pooled_draws(design: Design, cells: NDArray[np.bool_], pair: int, otherwise: Floats) -> Floats:
@@ -35,4 +42,20 @@ def pooled_draws(design: Design, cells: NDArray[np.bool_], pair: int, otherwise:
         z = np.arctanh(otherwise.clip(-1 + 1e-12, 1 - 1e-12))
         return np.tanh(z - np.median(z) + np.arctanh(estimate)) if abs(estimate) < 1 else otherwise
     shocks = np.random.default_rng(0).standard_normal((size, clusters.size))[:, used]
-    return quantiles[np.argsort(np.argsort(shocks @ np.nan_to_num(terms, nan=1)))]
+    return quantiles[_ranks(shocks @ np.nan_to_num(terms, nan=1))]
+
+
+def pooled_difference(first: Floats, second: Floats) -> Floats:
+    """Of two `pooled_draws`. Plain differences would cancel long tails that have separate causes."""
+    size, both = len(first), np.sort([first, second])
+    scores = ndtri((np.array([_ranks(first), _ranks(second)]) + 0.5) / size)
+    centres = np.median(both, axis=1)
+    one, other = np.abs(both - centres[:, None])
+    # Sorted draws hold the lower margins and then the upper ones, which is the order that this takes.
+    margins = difference_margins(one, other, np.corrcoef(scores)[0, 1])
+    quantiles = centres[0] - centres[1] + np.sign(np.arange(size) - (size - 1) / 2) * margins
+    return np.sort(quantiles)[_ranks(first - second)]
+
+
+def _ranks(draws: Floats) -> Indices:
+    return np.argsort(np.argsort(draws))

@@ -10,7 +10,7 @@ from scipy.special import expit
 from kappa_cli.arrays import Floats, Values
 from kappa_cli.bayes.model.links import AGREEMENT_LINKS, MARGINAL_LINKS
 from kappa_cli.bayes.model.structure import Design, Part
-from kappa_cli.counts.kappa import chance_disagreement
+from kappa_cli.counts.kappa import binary_chance
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class GroupCurves:
         if self.design.counts.scale.binary:
             # The two parts' effects are independent, so that E[nu] factorises.
             (first, weights), (second, _) = map(self._at_nodes, self.design.counts.members[pair])
-            chance, chance2 = _moments(chance_disagreement(first, second), weights)
+            chance, chance2 = _moments(binary_chance(first, second), weights)
             correlation = self._between_intervals(part, pair, short * chance, short2 * chance2)
             means = np.array(
                 [short * chance, np.tensordot(weights, first, 1), np.tensordot(weights, second, 1)]
@@ -94,7 +94,7 @@ class GroupCurves:
 
 
 def _kappa(nu: Floats, first: Floats, second: Floats) -> Floats:
-    return 1 - nu / np.maximum(chance_disagreement(first, second), np.finfo(float).tiny)
+    return 1 - nu / np.maximum(binary_chance(first, second), np.finfo(float).tiny)
 
 
 def _quadrature(variance: Floats) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ import pandas as pd
 from kappa_cli.arrays import Floats, Values
 from kappa_cli.bayes.fit import Fit
 from kappa_cli.bayes.model.structure import Design
+from kappa_cli.bayes.robust.pooled import pooled_difference
 from kappa_cli.bayes.summaries.fit_check import check_fit
 from kappa_cli.bayes.summaries.implied import Implied, recording_kappas
 from kappa_cli.bayes.summaries.levels import KINDS, Key, levels_and_curves
@@ -74,7 +75,8 @@ def _differences(design: Design, levels: dict[Key, Floats]) -> Iterator[tuple[Ke
         one = Key(key.group, "kappa", key.kind, key.pair)
         other = Key(key.minus_group or key.group, "kappa", key.kind, key.minus_pair or key.pair)
         if one in levels and other in levels:
-            yield key, levels[one] - levels[other]
+            of_tables = key.kind == "pooled" and design.method.tempered
+            yield key, (pooled_difference if of_tables else np.subtract)(levels[one], levels[other])
 
 
 def _kappa_table(design: Design, levels: dict[Key, Floats]) -> pd.DataFrame:
