@@ -61,7 +61,7 @@ class Analyses:
         if at_once == 1:
             return list(map(fit_one, range(len(done))))
         for one in self.planned:  # here, where Ctrl-C can stop a compilation
-            engine.get_ready(one.design, self.sampler, self.extension)
+            engine.get_ready(one.design, self.sampler, self.extension, cores)
         with ThreadPoolExecutor(at_once) as pool:
             try:
                 return list(pool.map(fit_one, range(len(done))))

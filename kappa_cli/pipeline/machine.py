@@ -23,7 +23,7 @@ from kappa_cli.study.model import ModelSpec
 def set_up(build: bool) -> str:
     toolchain = ensure_toolchain()
     for code in _usual_programs() if build else ():
-        compiled_program(code)
+        compiled_program(code, usable_cores())
     return f"CmdStan {toolchain.version} is ready in {toolchain.cmdstan}."
 
 

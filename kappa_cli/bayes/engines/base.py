@@ -70,7 +70,7 @@ class Engine(ABC):
     def default_schedule(cls, design: Design, sampler: SamplerSpec) -> Schedule: ...
 
     @classmethod
-    def get_ready(cls, design: Design, sampler: SamplerSpec, extension: Extension | None) -> None:
+    def get_ready(cls, design: Design, sampler: SamplerSpec, extension: Extension | None, cores: int) -> None:
         """Install or compile whatever `sample` would."""
         return
 

@@ -19,9 +19,6 @@ from kappa_cli.bayes.engines.toolchain import Toolchain, ensure_toolchain, repai
 from kappa_cli.errors import EngineError, InputError
 from kappa_cli.messages import say
 
-GCC_FLAGS = ("-flto=auto", "-ftrack-macro-expansion=0")
-"""For the compiler that we install. The first optimises on every core; the second saves 0.7 GB."""
-
 
 def make_flags(code: Code, compiler_flags: Sequence[str] = ()) -> list[str]:
     """--O1 stores each long vector as one array of values and one of adjoints, which is much faster.
@@ -38,26 +35,27 @@ def make_flags(code: Code, compiler_flags: Sequence[str] = ()) -> list[str]:
     ]
 
 
-def compiled_program(code: Code) -> tuple[Path, Toolchain]:
+def compiled_program(code: Code, cores: int = 1) -> tuple[Path, Toolchain]:
     toolchain = ensure_toolchain()
     try:
-        return _cached(code, toolchain), toolchain
+        return _cached(code, toolchain, cores), toolchain
     except EngineError:
         if not repair(toolchain):
             raise
-    return _cached(code, toolchain), toolchain
+    return _cached(code, toolchain, cores), toolchain
 
 
 def count_programs() -> int:
     return sum(map(_is_whole, cache_folder().glob("programs/*/model")))
 
 
-def _cached(code: Code, toolchain: Toolchain) -> Path:
-    flags = make_flags(code, GCC_FLAGS if toolchain.activation and sys.platform == "linux" else ())
+def _cached(code: Code, toolchain: Toolchain, cores: int) -> Path:
+    # For the compiler that we install. The first flag optimises on several cores; the second saves 0.7 GB.
+    our_gcc = toolchain.activation and sys.platform == "linux"
+    flags = make_flags(code, (f"-flto={cores}", "-ftrack-macro-expansion=0") if our_gcc else ())
     users_flags = [] if toolchain.activation else [os.environ.get(name) for name in ("CXX", "CXXFLAGS")]
-    identity = repr(
-        [code.text, flags, str(toolchain.cmdstan), toolchain.version, platform.machine(), users_flags]
-    )
+    compiler = [str(toolchain.cmdstan), toolchain.version, platform.machine(), users_flags]
+    identity = repr([code.text, make_flags(code), compiler])
     folder = cache_folder() / "programs" / hashlib.sha256(identity.encode()).hexdigest()[:20]
     program = folder / "model"
     if not _is_whole(program):

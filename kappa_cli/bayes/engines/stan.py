@@ -57,8 +57,8 @@ class Stan(Mcmc):
         return Schedule(warmup=70, iterations=1000, adapt_delta=0.75, max_depth=3)
 
     @classmethod
-    def get_ready(cls, design: Design, sampler: SamplerSpec, extension: Extension | None) -> None:
-        compiled_program(render_code(design, cls.name, is_plain(design, sampler), extension))
+    def get_ready(cls, design: Design, sampler: SamplerSpec, extension: Extension | None, cores: int) -> None:
+        compiled_program(render_code(design, cls.name, is_plain(design, sampler), extension), cores)
 
     def more_careful(self) -> Schedule:
         tried = self.schedule
@@ -95,7 +95,7 @@ class Stan(Mcmc):
         return super().script_context() | {"make_flags": " ".join(make_flags(self.code))}
 
     def run(self, schedule: Schedule, ends: Sequence[Data], cores: int, progress: Progress | None) -> Draws:
-        executable, toolchain = compiled_program(self.code)
+        executable, toolchain = compiled_program(self.code, cores)
         with scratch_folder() as folder:
             (folder / "data.json").write_text(as_json(self.data), encoding="utf-8")
             # A call for each chain, since after Ctrl-C CmdStanPy would start those in its queue.
