@@ -1,7 +1,6 @@
 """Draws of kappa and prevalence over time, for one group."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
@@ -31,7 +30,7 @@ class GroupCurves:
         self.x = design.pooled().flatten(draws)
         self.probability = MARGINAL_LINKS[design.model.marginal_link].probability
         self.shortfall = AGREEMENT_LINKS[design.model.agreement_link].shortfall
-        self._at_nodes = lru_cache(3)(self._pi_at_nodes)
+        self._recent: dict[int, tuple[Floats, Floats]] = {}
 
     def predictor(self, part: Part, series: int, x: Floats | None = None) -> Floats:
         return self.design.on_grid(part, self.group, series, self.x if x is None else x)[0]
@@ -43,9 +42,13 @@ class GroupCurves:
             [self.draws[e.variance][:, series] if e.several_taus else self.draws[e.variance] for e in own], 0
         )
 
-    def _pi_at_nodes(self, observer: int) -> tuple[Floats, Floats]:
-        shifts, weights = _quadrature(self.variance(0, observer))
-        return self.probability(self.predictor(self.design.marginal, observer) + shifts), weights
+    def _at_nodes(self, observer: int) -> tuple[Floats, Floats]:
+        """Prevalence at the nodes, and their weights. The last three observers' are kept."""
+        if not (found := self._recent.pop(observer, None)):
+            shifts, weights = _quadrature(self.variance(0, observer))
+            found = self.probability(self.predictor(self.design.marginal, observer) + shifts), weights
+        self._recent = dict(list(self._recent.items())[-2:]) | {observer: found}
+        return found
 
     def of_observer(self, observer: int) -> Curves:
         """Of a binary scale."""
