@@ -86,11 +86,12 @@ def _read_file(given: Input, study: Study, covariates: Covariates) -> Iterator[_
     numbers = np.column_stack([read_numbers(table, column, blanks) for column in columns])
     _check_coherence(numbers, table, columns, study)
     times = parse_times(time_texts(table, source.time), source, table.place)
+    zoned = source.of_observer(*study.observers)
     codes = covariates.encode(table)
     covariates.check_found()
     for whose, own in given.groups(table, times.us):
         subject = Recording(*whose[:2])
-        time, kind, own = in_order(times, own, whose, source, table, given.account)
+        time, kind, own = in_order(times, own, whose, zoned, table, given.account)
         rows = positions(own)
         compared = (numbers[rows, 0] > 0) & ~np.isnan(numbers[rows, 1 + len(study.observers) :]).all(axis=1)
         origin = declared_for(study.data.origin, *subject, "origin")

@@ -11,6 +11,7 @@ from kappa_cli.ratings.codebook import Codebook
 from kappa_cli.ratings.coding import Coded, code_file
 from kappa_cli.ratings.consensus import consensus_of
 from kappa_cli.ratings.covariates import Covariates
+from kappa_cli.ratings.dotted import refuse_dotted_times
 from kappa_cli.ratings.gather import gather
 from kappa_cli.ratings.grid.merge import Merged, Merger
 from kappa_cli.ratings.grid.overlaps import check_overlaps
@@ -40,6 +41,8 @@ def read_ratings(study: Study, frame: pd.DataFrame | None = None, parsed: Parsed
         with faults.collect():
             if found := read_annotations(given, account.warnings):
                 parts += code_file(found, codebook, covariates)
+    with faults.collect():
+        refuse_dotted_times(parts)
     find_steps(parts, faults)
     faults.raise_any()
     study, scale = study.with_pairs(_observers_found(parts)), codebook.scale

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from kappa_cli.errors import InputError
 from kappa_cli.read.account import FileAccount
 from kappa_cli.read.annotations import Annotations, Whose
+from kappa_cli.read.endings import refuse_swapped_ending
 from kappa_cli.read.overlays import refuse_overlays
 from kappa_cli.read.rows import Input
 from kappa_cli.read.spans import NEXT, PREVIOUS, Positions, Spans, is_blank, read_timing, refuse, time_columns
@@ -71,6 +72,7 @@ def read_bouts(given: Input[BoutSource], warnings: list[str]) -> Iterator[Annota
                 f"{whose.observer} has fewer than two markers for subject {whose.subject}, so no window: "
                 "those ratings are left out."
             )
+    refuse_swapped_ending(found, timing, source)
     _refuse_inclusive_ends(found, timing.length[roles == BOUT], source)
     refuse_overlays(found, given)
     yield from found
@@ -207,7 +209,7 @@ def _window(table: Table, rows: Positions, spans: Spans, roles: NDArray, source:
 
 def _refuse_inclusive_ends(found: list[Annotations], lengths: NDArray[np.int64], source: BoutSource) -> None:
     """Ends that name a bout's last frame leave one frame between bouts, and one-frame bouts no length."""
-    unit = (source.time_unit or 1) * SECOND
+    unit = source.tick_s * SECOND
     if source.end_inclusive is not None or not all(time_columns(source)) or source.duration or not found:
         return
     if (

@@ -11,7 +11,7 @@ from kappa_cli.read.annotations import Annotations, Whose
 from kappa_cli.read.rows import Input
 from kappa_cli.read.tables.table import Place, Rows, Table, positions
 from kappa_cli.read.times.calendar import anchor, refuse_autumn, settle
-from kappa_cli.read.times.parse import HOUR, SECOND, Kind, Times, parse_times, time_texts
+from kappa_cli.read.times.parse import DAY, HOUR, SECOND, Kind, Times, parse_times, time_texts
 from kappa_cli.study.labels import BLANKS, match_labels
 from kappa_cli.study.source import EpochSource
 from kappa_cli.study.units import format_duration
@@ -43,7 +43,7 @@ def read_epochs(given: Input[EpochSource], warnings: list[str]) -> Iterator[Anno
     columns = columns or _columns_of_ratings(given, table, [rows for _, rows in groups], warnings)
     for whose, rows in groups:
         labels: dict[str, str | None] = {whose.observer or name: column for name, column in columns.items()}
-        own = source.of_observer(next(iter(labels)))
+        own = source.of_observer(*labels)
         if times:
             start, kind, rows = in_order(times, rows, whose, own, table, given.account)
         else:
@@ -111,11 +111,9 @@ def in_order(
     times: Times, rows: Rows, whose: Whose, source: EpochSource, table: Table, account: FileAccount
 ) -> tuple[NDArray, Kind, Rows]:
     """One recording's times in order, their kind, and their rows. Two rows may not share a time."""
-    place = table.among(rows)
-    _refuse_short_dial(Times(times.us[rows], times.kind), place)
-    start, kind = anchor(
-        settle(Times(times.us[rows], times.kind), source.zone, place), *whose[:2], source, place
-    )
+    place, own = table.among(rows), Times(times.us[rows], times.kind)
+    _refuse_short_dial(own, place)
+    start, kind = anchor(settle(own, source.zone, place, source.one_day), *whose[:2], source, place)
     if (start[1:] > start[:-1]).all():
         return start, kind, rows
     order = np.argsort(start, kind="stable")
@@ -145,8 +143,12 @@ def _refuse_short_dial(times: Times, place: Place) -> None:
     if times.kind == "elapsed" or not len(back := np.flatnonzero(times.us[1:] < times.us[:-1])):
         return
     steps = np.diff(times.us)
+    step = np.median(steps)
+    if np.mean(np.abs(steps - step) < step / 2) <= 0.5:  # in rows with no order, any step may occur
+        return
+    at_top = times.kind == "utc" or times.us[back + 1] % DAY < HOUR + step
     for lost, cure in LOST_HOURS.items():
-        runs_on = np.abs(steps[back] + lost * HOUR - np.median(steps)) < np.median(steps) / 2
+        runs_on = at_top & (np.abs(steps[back] + lost * HOUR - step) < step / 2)
         if runs_on.any() and (lost, times.kind) != (24, "clock"):
             row = int(back[runs_on.argmax()]) + 1
             raise InputError(f"the times go back by {lost} hours here.", place=place(row), cure=cure)

@@ -21,11 +21,13 @@ from kappa_cli.read.times.parse import (
     SECOND,
     Kind,
     Times,
+    parse_dotted_lengths,
     parse_lengths,
     parse_times,
     time_texts,
 )
 from kappa_cli.study.labels import BLANKS, name_key, normalise_label
+from kappa_cli.study.layout import DOTTED
 from kappa_cli.study.source import BoutSource
 
 MAX_ROWS_NAMED = 200
@@ -66,6 +68,13 @@ def time_columns(source: BoutSource) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return () if source.start == PREVIOUS else source.start, () if ends == NEXT else ends
 
 
+def other_ending(source: BoutSource) -> str:
+    """The setting that takes the declared durations for ends, or the declared ends for durations."""
+    if source.duration:
+        return f"end: {[*source.start[:-1], source.duration]} in place of 'duration'"
+    return f"duration: {source.end[-1]!r} in place of 'end'"
+
+
 @dataclass(frozen=True)
 class Timing:
     """The times of a whole file's rows, as written."""
@@ -94,7 +103,7 @@ class Timing:
             return Spans(
                 rows, *_settle_both(time.us, time.us + length, source.zone, self.table.among(rows.repeat(2)))
             )
-        us, kind = settle(time, source.zone, place)
+        us, kind = settle(time, source.zone, place, source.one_day)
         if source.start_stop:
             return _paired(self.table, Spans(rows, us, us, kind), source)
         if source.start != PREVIOUS and source.end != NEXT:
@@ -123,7 +132,7 @@ def read_timing(
             length[rows] = _lengths(texts.iloc[rows], Times(us[rows], kind), source, table.among(rows))
             _refuse_negative(table, rows[(length[rows] < 0) & is_bout[rows]], kind, source)
     if source.end_inclusive and source.end:
-        length += round((source.time_unit or 1) * SECOND)
+        length += round(source.tick_s * SECOND)
     return Timing(table, Times(us, kind), length, is_export)
 
 
@@ -142,12 +151,16 @@ def _refuse_unfinished(table: Table, is_bout: NDArray, blank: NDArray, source: B
 def _refuse_negative(table: Table, rows: Positions, kind: Kind, source: BoutSource) -> None:
     if not (kind == "local" and source.zone):  # the clocks may go back within a bout
         zone = " If the clocks went back that night, declare data.timezone." if kind == "local" else ""
-        refuse(table, rows, "a bout ends before it starts.", f"Correct its times.{zone}")
+        swapped = source.end and kind in ("elapsed", "clock") and len(rows) > 1
+        other = f" If the column holds durations, write {other_ending(source)}." if swapped else ""
+        refuse(table, rows, "a bout ends before it starts.", f"Correct its times.{zone}{other}")
 
 
 def _lengths(texts: pd.Series, start: Times, source: BoutSource, place: Place) -> NDArray[np.int64]:
     if source.duration:
         unit = source.duration_unit or (start.kind == "elapsed" and source.time_unit) or 1.0
+        if source.time_format in DOTTED and not source.duration_unit:
+            return parse_dotted_lengths(texts, source, place)
         return parse_lengths(texts, unit, source, place)
     end = parse_times(texts, source, place)
     if end.kind != start.kind and {end.kind, start.kind} != {"elapsed", "clock"}:

@@ -11,6 +11,9 @@ from kappa_cli.errors import did_you_mean
 from kappa_cli.study.base import Section
 from kappa_cli.study.units import Length, Text
 
+DOTTED = {"%M.%S": 1, "%H.%M": 60}
+"""Times that look like decimals, and the seconds for which the 1 in 0.01 stands."""
+
 
 def _form(value: Any) -> str:
     return "<keyed>" if isinstance(value, dict | Section) else "<plain>"
@@ -90,6 +93,11 @@ class TimeKeys(Layout):
     """serial (spreadsheet dates), unix, elapsed (a stopwatch), timecode 25, or a strptime pattern."""
     timezone: Annotated[Annotated[Zone, PLAIN] | Annotated[dict[Text, Zone], KEYED], BY_FORM] | None = None
     """The zone of timestamps that name none, such as Europe/Amsterdam or +01:00, or one for each observer."""
+
+    @property
+    def tick_s(self) -> float:
+        """The least step of whole times: a frame, or a second."""
+        return DOTTED.get(self.time_format or "") or self.time_unit or 1.0
 
     @property
     def zone(self) -> str | None:

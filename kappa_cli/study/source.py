@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_serializer, model_validator
 
+from kappa_cli.errors import InputError
 from kappa_cli.study.base import Section
 from kappa_cli.study.labels import name_key, strict_label
 from kappa_cli.study.layout import BY_FORM, KEYED, PLAIN, Moments, TimeKeys
@@ -116,6 +117,8 @@ class Source(TimeKeys):
     """When a sequence starts, or when time 0 falls: one time, or one for each subject or recording."""
     date: Moments | None = None
     """The date of the first row, where times are times of day: one, or one for each subject or recording."""
+    one_day: bool = False
+    """true if a recording's times of day all lie in one day, whatever their order and their gaps."""
     categories: Categories = Field(default_factory=dict)
     """The labels of each category, in place of positive and negative. A list names the labels themselves."""
     positive: Texts = ()
@@ -147,12 +150,21 @@ class Source(TimeKeys):
         grouped = (label for labels in self.categories.values() for label in labels)
         return (*grouped, *self.positive, *self.negative, *self.missing, *self.unrated_rows)
 
-    def of_observer(self, observer: str | None) -> Self:
-        """With that observer's time zone."""
+    def of_observer(self, *observers: str | None) -> Self:
+        """With the time zone of that observer, or of those who share a wide file's times."""
         if not isinstance(self.timezone, dict):
             return self
         zones = {name_key(name): zone for name, zone in self.timezone.items()}
-        return self.model_copy(update={"timezone": zones.get(name_key(observer or ""))})
+        own = {zones[key]: name for name in observers if (key := name_key(name or "")) in zones}
+        if len(own) > 1:
+            raise InputError(
+                f"{' and '.join(map(str, own.values()))} have different zones, but share their rows' times.",
+                place=str(self.file or ""),
+                key="data.timezone",
+                cure=f"Declare this file's one zone, as in timezone: '{next(iter(own))}'. If each column "
+                "follows its own clock, give each observer a source, with 'rating' and 'observer_name'.",
+            )
+        return self.model_copy(update={"timezone": next(iter(own), None)})
 
     def label_faults(self, exclusive: bool) -> Iterator[str]:
         if self.threshold and (self.positive or self.negative or self.categories):
@@ -218,6 +230,8 @@ class BoutSource(Source):
     """Bouts: the column of lengths, in place of `end`."""
     duration_unit: Length | None = None
     """Bouts: what 1 means in `duration`. Default: `time_unit` for elapsed times, otherwise s."""
+    ending_checked: bool = False
+    """Bouts: true if `end` or `duration` is as declared, though its values look like the other's."""
     start_stop: Text | None = None
     """Bouts: the column that says START or STOP, where each has a row. `start` holds their times."""
     end_inclusive: bool | None = None

@@ -51,10 +51,31 @@ def test_a_long_pause_before_midnight_is_not_the_start(tmp_path):
     assert load(tmp_path, timed(times)).ratings.time.tolist() == [0, 1, 2, 1919, 1920, 1921]
 
 
-def test_a_night_sorted_by_the_time_of_day(tmp_path):
-    text = timed(["00:00:00", "00:00:30", "23:59:00", "23:59:30"])
-    keys = offered(refusal(tmp_path, text), "time_format")
-    assert load(tmp_path, text, **keys).ratings.time.tolist() == [0, 1, 2878, 2879]
+@pytest.mark.parametrize(("seconds", "form"), [(":00", {}), ("", {"time_format": "%H:%M"})])
+def test_a_night_sorted_by_the_time_of_day(tmp_path, seconds, form):
+    text = timed([time + seconds for time in ("00:00", "00:01", "23:58", "23:59")])
+    keys = offered(refusal(tmp_path, text, **form), "one_day") | form
+    assert load(tmp_path, text, interval="1h", **keys).ratings.time.tolist() == [0, 1, 1438, 1439]
+
+
+def test_a_wide_file_has_one_zone(tmp_path):
+    text = timed(pd.date_range("2024-03-31 00:00", periods=4, freq="30s"))
+    error = refusal(tmp_path, text, timezone={"A": "Europe/Amsterdam", "B": "UTC"})
+    for keys in (offered(error, "timezone"), {"timezone": {"B": "Europe/Amsterdam"}}):
+        assert load(tmp_path, text, **keys).ratings.origins[0].spell(0) == ["2024-03-31 00:00:00+01:00"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_shuffled_rows_have_lost_no_hours(tmp_path, seed):
+    hours = np.random.default_rng(seed).permutation(200)
+    text = timed(pd.Timestamp("2024-05-01") + pd.to_timedelta(hours * 10, "min"))
+    assert totals(load(tmp_path, text, interval="1h")) == (200, 0)
+
+
+def test_a_burst_of_bouts_is_in_no_other_unit(tmp_path):
+    rows = [f"{who},{n * step},{n * step + 2},1" for who, step in (("A", 4), ("B", 100)) for n in range(30)]
+    keys = BOUTS | {"window": {"start": 0, "end": 3000}}
+    assert totals(load(tmp_path, bouts(*rows), **keys)) == (3000, 112)
 
 
 @pytest.mark.parametrize("undated", "AB")

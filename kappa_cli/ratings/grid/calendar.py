@@ -67,6 +67,8 @@ def check_units(parts: Sequence[Coded]) -> None:
     rows = sorted([len(short.start), len(long.start)])
     if spans[long] < LEAST_UNIT_RATIO * spans[short] or rows[1] > rows[0] * (1.25 if long.end is None else 3):
         return
+    if (_usual_lengths(long) < LEAST_UNIT_RATIO / 3 * _usual_lengths(short)).any():
+        return  # a burst of bouts, or a stray row: another unit would stretch everything
     for one in (short, long):
         if not (one.source.time_unit or one.source.time_format or one.source.shape == "sequence"):
             lengths = (
@@ -79,6 +81,12 @@ def check_units(parts: Sequence[Coded]) -> None:
                 cure="In each source, say what 1 means: 'time_unit: s', ms, or 30s for epoch numbers. For "
                 "minutes and seconds that became hours and minutes, write time_format: '%M:%S:%f'.",
             )
+
+
+def _usual_lengths(part: Coded) -> np.ndarray:
+    """Of the step from one row to the next, and of a row."""
+    step = np.median(np.diff(part.start))
+    return np.array([step, step if part.end is None else np.median(part.end - part.start)])
 
 
 def _move(part: Coded, convert: Callable[[np.ndarray], np.ndarray], kind: Kind) -> None:

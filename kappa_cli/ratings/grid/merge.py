@@ -97,7 +97,7 @@ class Merger:
                 if len(one.track.jumps)
             },
             resampled={name for one in placed if one.resampled for name in one.values},
-            origin=Origin(zero, lead.kind, lead.source.zone, lead.source.time_unit or 1.0),
+            origin=Origin(zero, lead.kind, lead.source.zone, lead.source.tick_s),
             early=early,
         )
 

@@ -18,9 +18,9 @@ from kappa_cli.study.layout import TimeKeys
 from kappa_cli.study.source import Source
 
 
-def settle(times: Times, zone: str | None, place: Place) -> Times:
+def settle(times: Times, zone: str | None, place: Place, one_day: bool = False) -> Times:
     """One recording's times, in the file's order, on a scale that never jumps."""
-    if times.kind == "clock":
+    if times.kind == "clock" and not one_day:
         return Times(_across_midnight(times.us, place), "clock")
     if times.kind == "local" and zone:
         return Times(to_utc(times.us, zone, place), "utc")
@@ -43,8 +43,8 @@ def _across_midnight(us: NDArray[np.int64], place: Place) -> NDArray[np.int64]:
         raise InputError(
             "the times of day are out of order, and do not show at which hour the recording starts.",
             place=place(int((steps < 0).argmax()) + 1),
-            cure="Put the rows in order of time, or add their dates. If they are h:m:s and all lie in one "
-            "day, write 'time_format: elapsed'.",
+            cure="Put the rows in order of time, or add their dates. If all lie in one day, write "
+            "'one_day: true'.",
         )
     return us + DAY * (us <= ordered[pauses.argmax()])
 
@@ -55,8 +55,7 @@ def _refuse_sorted_night(us: NDArray[np.int64], steps: NDArray[np.int64], place:
         raise InputError(
             "the rows from here may be the start of a night that was sorted by the time of day.",
             place=place(int(steps.argmax()) + 1),
-            cure="If so, move them above the others. If all rows lie in one day, add their date, or "
-            "for h:m:s write 'time_format: elapsed'.",
+            cure="If so, move them above the others. If all rows lie in one day, write 'one_day: true'.",
         )
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kappa_cli.errors import InputError
 from kappa_cli.read.tables.numbers import parse_numbers, quickly_cast
 from kappa_cli.read.tables.table import Place, Table
-from kappa_cli.study.layout import TimeKeys
+from kappa_cli.study.layout import DOTTED, TimeKeys
 from kappa_cli.study.units import parse_duration
 
 SECOND = 1_000_000
@@ -69,6 +69,8 @@ def parse_times(texts: pd.Series, source: TimeKeys, place: Place) -> Times:
         digits = len(pattern) + 2 * pattern.count("Y")
         texts = texts.astype("str").str.removesuffix(".0").str.zfill(digits).fillna("")
     first = str(texts.iloc[0])
+    if source.time_format in DOTTED:
+        return _dotted(texts, source, place)
     if (source.time_format or "").startswith("timecode"):
         return _timecodes(texts.astype("str"), float(str(source.time_format).split()[1]), place)
     if source.time_format == "%M:%S" and texts.dtype.kind == "O":  # unlike strptime's, these minutes pass 59
@@ -99,9 +101,21 @@ def parse_lengths(texts: pd.Series, unit: float, source: TimeKeys, place: Place)
     )
     lengths = parse_times(texts, rule, place)
     _require(
-        np.full(len(texts), lengths.kind in ("elapsed", "clock")), texts, place, "Write a number or h:m:s"
+        np.full(len(texts), lengths.kind in ("elapsed", "clock")),
+        texts,
+        place,
+        "A duration is a number or h:m:s. If these are ends, name the column in 'end', not in 'duration'",
     )
     return lengths.us
+
+
+def parse_dotted_lengths(texts: pd.Series, source: TimeKeys, place: Place) -> NDArray[np.int64]:
+    """Durations beside times such as 1.30: written like those, unless they are whole numbers or h:m:s."""
+    if ":" in str(texts.iloc[0]):
+        return parse_lengths(texts, 1, TimeKeys(), place)
+    if not (parse_numbers(texts, source.decimal, place) % 1).any():
+        raise UnclearTime("these durations may be seconds or minutes.", place(0), "duration_unit", "s", "min")
+    return _dotted(texts, source, place).us
 
 
 def parse_moment(text: str, source: TimeKeys, place: str) -> Times:
@@ -113,6 +127,11 @@ def parse_moment(text: str, source: TimeKeys, place: str) -> Times:
             return Times(np.array([round(parse_duration(text) * SECOND)]), "elapsed")
         except ValueError:
             pass  # a date such as 7 March 2016
+    if source.time_format in DOTTED and re.fullmatch(r"\d+([.,]\d+)?", text):
+        if source.time_format == "%M.%S" and text.isdecimal() and int(text):
+            cure = f"Write {text}min or {text}s."
+            raise InputError(f"'{text}' may be minutes or seconds.", place=place, cure=cure)
+        return _dotted(pd.Series([text], dtype="str"), source, lambda _: place)
     if re.fullmatch(r"\d{1,9}(\.\d+)?", text) and source.time_format not in ("serial", "unix"):
         return Times(np.array([round(float(text) * (source.time_unit or 1) * SECOND)]), "elapsed")
     if re.match(CLOCK, text) or re.fullmatch(r"[\d.]+", text):
@@ -174,6 +193,19 @@ def _from_numbers(texts: pd.Series, source: TimeKeys, place: Place) -> Times:
         raise UnclearTime(problem, place(0), "time_format", "serial", "elapsed")
     us = np.rint(numbers * (unit * SECOND)).astype(np.int64)
     return Times(us, "utc" if source.time_format == "unix" else "elapsed")
+
+
+def _dotted(texts: pd.Series, source: TimeKeys, place: Place) -> Times:
+    """Read as numbers, since a spreadsheet makes 1.3 of 1.30, and 2 of 2.00."""
+    numbers = parse_numbers(texts, source.decimal, place)
+    whole, sixtieths = np.divmod(np.round(numbers * 100, 6), 100)
+    cure = f"Correct it, or time_format ('{source.time_format}')"
+    _require((whole >= 0) & (whole < 1e6) & (sixtieths < 60), texts, place, cure)
+    if texts.dtype.kind == "O" and texts.astype("str").str.contains(r"[.,]\d0$").any():
+        short = texts.astype("str").str.contains(r"[.,][1-9]$")  # no spreadsheet's doing: 05, or 50?
+        _require(~short, texts, place, "Write two digits after the mark")
+    us = np.rint((whole * 60 + sixtieths) * source.tick_s * SECOND).astype(np.int64)
+    return Times(us, "clock" if source.time_format == "%H.%M" and us.max() <= DAY else "elapsed")
 
 
 def _look_like_serials(numbers: NDArray[np.float64], low: float, high: float) -> bool:
