@@ -26,7 +26,7 @@ CONVINCING_Z = 4.0
 CLEAN_Z, CLEAN_SHARE = 2.4, 0.8
 """Six transitions are enough if the line removes this share of all disagreement."""
 DRIFT_Z = 2.0
-LEAST_MATCHES, LEAST_SUPPORT, SUPPORT_A_TERM = 3, 2.4, 2.0
+AMPLE_MATCHES, LEAST_SUPPORT, SUPPORT_A_TERM = 3, 2.4, 2.0
 PARTS = 6
 NEAR = 10
 """Lags up to this are so few that the best of them needs no more support than any one."""
@@ -45,12 +45,13 @@ def convinces(recordings: Collection[Series], line: Line, other: Line = NO_LAG, 
     ):
         return True
     new, old = np.sum([series.matches(line, other) for series in recordings], axis=0)
-    if new - old < LEAST_MATCHES or evidence.kappa < FAIR_KAPPA:
+    if new <= old or evidence.kappa < FAIR_KAPPA:
         return False
     moves = [line.lag - other.lag, *(by for _, by in line.jumps if terms)]
     distance = max(min(abs(move), abs(abs(move) - hour)) for move in moves)
     needed = LEAST_SUPPORT + SUPPORT_A_TERM * (terms + bool(line.drift and not other.drift))
     needed += log(max(distance / NEAR, 1)) + (evidence.kappa - evidence.gain < LEAST_KAPPA / 2)
+    needed += max(AMPLE_MATCHES - int(new - old), 0)  # so few transitions leave more to prove
     return bool(evidence.z + (new - old) / (new + old) ** 0.5 >= needed)
 
 

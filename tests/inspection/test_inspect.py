@@ -320,3 +320,11 @@ def test_bad_input_exits_2(tmp_path):
     result = CliRunner().invoke(kappa, ["inspect", str(write_study(tmp_path, wide([1, 2], [0, 0])))])
     assert (result.exit_code, result.stdout) == (2, "")
     assert "line 3" in result.stderr
+
+
+@pytest.mark.parametrize(("lags", "flagged"), [([9, 9, 8, 10, 11], True), ([9, 9, -1, 0, 2], False)])
+def test_two_matching_transitions_need_the_others_behind_them(lags, flagged):
+    time, changes = np.arange(960), np.array([100, 250, 420, 600, 800])
+    a, b = (own.searchsorted(time, "right") % 2 for own in (changes, changes + lags))
+    found = inspected(pd.DataFrame({"subject": "s", "time": 30 * time, "A": a, "B": b}), interval=600)
+    assert bool(found.corrections) == flagged
