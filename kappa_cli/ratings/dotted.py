@@ -11,7 +11,7 @@ from kappa_cli.read.spans import NEXT, PREVIOUS
 from kappa_cli.read.times.parse import SECOND, UnclearTime
 from kappa_cli.study.source import BoutSource
 
-LEAST_CHANGES = 12
+LEAST_CHANGES, MOST_ROWS = 12, 5000
 JITTER = 5
 """In hundredths."""
 
@@ -44,7 +44,7 @@ def _stop_at_sixty(parts: Sequence[Coded]) -> bool:
     unit = round((parts[0].source.time_unit or 1) * SECOND)
     changes, middling, rows = 0, 0, 0
     for part in parts:
-        columns = [np.divmod(us % unit, unit // 100) for us in _as_written(part)]
+        columns = [np.divmod(us[:MOST_ROWS] % unit, unit // 100) for us in _as_written(part)]
         if any(finer.any() or hundredths.max() >= 60 for hundredths, finer in columns):
             return False
         hundredths = columns[0][0]

@@ -23,8 +23,9 @@ SAME_TIME_CURES = {
     "clock": " If the recording passes a day or a change of the clocks, give the dates too.",
 }
 LOST_HOURS = {
-    12: "Add AM and PM, or write them on a clock of 24 hours.",
-    24: "If the date is that of the evening, correct it, or name the column of times alone in data.time.",
+    12: "Add AM and PM, or write them on a clock of 24 hours. If the times are right, sort the rows.",
+    24: "If the date is that of the evening, correct it, or name the column of times alone in data.time. "
+    "If the dates are right, sort the rows.",
 }
 LOST_SECONDS = (
     "If a spreadsheet dropped the seconds, use the original file, or write 'shape: sequence' with 'epoch' "

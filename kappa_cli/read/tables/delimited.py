@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from kappa_cli.read.tables.categorical import categorical
 from kappa_cli.read.tables.header import COMMENT
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-SNIFFED_BYTES = 32_000_000
+SHORT_BYTES, SNIFFED_BYTES = 1_000_000, 32_000_000
 LABELS = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -42,9 +43,16 @@ def find_encoding(path: Path, declared: str | None = None) -> str:
         head = stream.read(
             SNIFFED_BYTES if path.suffix.lower() == ".gz" else min(SNIFFED_BYTES, path.stat().st_size)
         )
+    return _detect_short(head) if len(head) < SHORT_BYTES else _detect(head)
+
+
+def _detect(head: bytes) -> str:
     found = chardet.detect(head, max_bytes=SNIFFED_BYTES, include_encodings=ENCODINGS, no_match_encoding=None)
     name = codecs.lookup(found["encoding"] or "utf-8").name
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+
+_detect_short = lru_cache(1)(_detect)  # a file is recognised, and then read
 
 
 @contextmanager

@@ -63,12 +63,11 @@ def _decimal_mark(texts: pd.Series, place: Place) -> str:
 
 def _refuse_grouping_points(texts: pd.Series, numbers: NDArray[np.float64], place: Place) -> None:
     """998, 999, 1.000, 1.001: whole numbers below 1000, beside others that all have three 'decimals'."""
-    if (
-        np.fmax.reduce(numbers, initial=0) >= 1000
-        or not (pointed := texts.str.contains(".", regex=False)).any()
-    ):
+    if np.fmax.reduce(numbers, initial=0) >= 1000:
         return
-    if (numbers[~pointed] >= 1).any() and texts[pointed].str.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}").all():
+    pointed = np.asarray(pc.match_substring(pa.array(texts), ".").fill_null(False))
+    mixed = pointed.any() and (numbers[~pointed] >= 1).any()
+    if mixed and texts[pointed].str.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}").all():
         raise _ambiguous(texts, int(pointed.argmax()), place)
 
 
