@@ -1,5 +1,6 @@
 """A notebook gets what the commands give."""
 
+import gc
 import inspect
 import io
 import re
@@ -121,3 +122,18 @@ def test_the_manual_names_every_public_name_and_its_arrays_example_runs(root, ca
     ] == []
     exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert list(map(float, capsys.readouterr().out.split())) == pytest.approx([0.625, 15])
+
+
+def test_a_fit_leaves_nothing_for_the_collector_which_long_batches_seldom_run(root):
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        kappa_cli.fit(
+            root / "configs/cam.yaml", overrides=["sampler.engine=laplace", "model={}", "interval=5min"]
+        )
+        gc.collect()
+        left = {type(one) for one in gc.garbage if str(type(one).__module__).startswith("kappa_cli")}
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert not left

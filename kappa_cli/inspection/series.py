@@ -64,13 +64,14 @@ class Series:
     def within(self, bounds: Times) -> "Series":
         return replace(self, first=self.first.within(bounds))
 
-    @cached_property
+    @property
     def sample(self) -> "Series":
         """All of it, or of a busy recording some evenly spread stretches."""
-        edges = self.first.edges
-        if len(edges) <= MOST_RUNS:
-            return self
-        runs = MOST_RUNS // (2 * BLOCKS)
+        return self if len(self.first.edges) <= MOST_RUNS else self._stretches
+
+    @cached_property
+    def _stretches(self) -> "Series":
+        edges, runs = self.first.edges, MOST_RUNS // (2 * BLOCKS)
         starts = np.linspace(0, len(edges) - 1 - runs, 2 * BLOCKS).astype(int)
         return self.within(edges[np.column_stack([starts, starts + runs]).ravel()])
 
