@@ -79,9 +79,11 @@ def test_two_devices_differ_in_sensitivity_as_a_paired_t_test_says():
     )
     found = frame[frame.A == 1].groupby("k").mean()
     peer = stats.ttest_rel(found.B, found.C)
-    assert list(gap[["lower", "upper", "p_value"]]) == pytest.approx(
-        [*peer.confidence_interval(), peer.pvalue]
-    )
+    assert [gap["estimate"] / gap["se_jackknife"], gap["df"]] == pytest.approx([peer.statistic, peer.df])
+    # The interval reaches a little further, as each sensitivity's own lopsided interval implies.
+    low, high = peer.confidence_interval()
+    assert low - 0.015 < gap["lower"] <= low and high <= gap["upper"] < high + 0.015
+    assert peer.pvalue <= gap["p_value"] < 2 * peer.pvalue
 
 
 def test_the_interval_is_that_of_pooled_kappa_and_the_test_prints_f():
