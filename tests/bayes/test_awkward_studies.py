@@ -189,7 +189,8 @@ def test_pooled_kappa_has_the_classical_interval_over_people(weights):
     )
     by_person = counts.recording_tables[:, 0].reshape(8, 2, 4, 4).sum(axis=1)
     estimate, lower, upper, _ = pooled_kappa(by_person, counts.scale.disagreement(weights))
-    assert list(row[["q50", "q2.5", "q97.5"]]) == pytest.approx([estimate, lower, upper], abs=0.001)
+    found = row[["mean", "q50", "q2.5", "q97.5"]]
+    assert list(found) == pytest.approx([estimate, estimate, lower, upper], abs=0.001)
 
 
 def now_and_then_bad(rng, subjects):

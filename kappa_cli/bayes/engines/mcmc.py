@@ -15,7 +15,7 @@ from kappa_cli.bayes.engines.code import Extension, render_code, render_text
 from kappa_cli.bayes.engines.data import Data, plain_start
 from kappa_cli.bayes.pilot.mode import Pilot
 from kappa_cli.bayes.pilot.whitening import Whitening, whiten
-from kappa_cli.bayes.summaries.posterior import Diagnostics
+from kappa_cli.bayes.summaries.posterior import MIN_ESS, Diagnostics
 from kappa_cli.messages import say
 from kappa_cli.study.model import SamplerSpec
 
@@ -74,6 +74,8 @@ class Mcmc(Engine):
         had, careful = self.schedule.iterations, self.more_careful()
         if draws.boundary_hits > self.sampler.chains * had / 2:
             return None
+        if self.sampler.iterations and self.sampler.chains * had < MIN_ESS and not found.divergences:
+            return None  # no steps could make so few draws enough
         why = f"Not converged yet: {'; '.join(found.problems)}."
         if careful != self.schedule and (found.divergences or not found.shortfall <= MOST_LENGTHENING):
             say(f"{why} Starting again with smaller steps.")

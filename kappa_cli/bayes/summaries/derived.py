@@ -88,6 +88,9 @@ def _kappa_table(design: Design, levels: dict[Key, Floats]) -> pd.DataFrame:
     )
     above = np.where(np.isnan(threshold), np.nan, (values > threshold[:, None]).mean(axis=1))
     minus_group = table.pop("minus_group")
-    return table.assign(
-        **describe(values), threshold=threshold, probability_above=above, minus_group=minus_group
-    )
+    described = describe(values)
+    if design.method.tempered:
+        # The estimate is the table's own kappa. The draws only spell out its interval, long tail and all.
+        of_tables = (table["kind"] == "pooled") & (table["quantity"] != "change")
+        described["mean"] = np.where(of_tables, described["q50"], described["mean"])
+    return table.assign(**described, threshold=threshold, probability_above=above, minus_group=minus_group)
