@@ -113,6 +113,11 @@ def log_prior(design, values):
         centre = values["alpha"][0] if (design.method.name, effect.name) == ("published", "c_s") else 0
         total += stats.norm.logpdf(values[effect.name], centre, tau[effect.tau_of]).sum()
         total += stats.halfnorm.logpdf(tau, scale=effect.prior.sd).sum() if effect.prior.sd else 0
+    if design.method.name == "robust" and design.model.agreement_link == "atanh":
+        part = design.agreement
+        typical = part.fixed.matrix @ values["beta"]
+        typical += part.spline.matrix @ values["c_sK"] if len(part.spline) else 0
+        total += stats.logistic.logcdf(5 * (typical.min() + 1))
     return total
 
 

@@ -112,6 +112,7 @@ def _context(design: Design) -> dict[str, Any]:
         "version": __version__,
         "published": not design.method.tempered,
         "marginal_link": design.model.marginal_link,
+        "floored": design.floored,
         "agreement_link": design.model.agreement_link,
         "rho_slope_sd": f"{RHO_SLOPE_SD:g}",
         "stepped": stepped,

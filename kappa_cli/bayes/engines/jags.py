@@ -75,6 +75,7 @@ class Jags(Mcmc):
                 del data[f"rows_{part.suffix}"]
             data |= {f"{name}_{part.suffix}": value for name, value in own.items()}
         data["possible"] = np.ones(len(data["first_K"]), int)
+        data |= {"plausible": 1} if design.floored else {}
         if plain:
             return data
         for effect in design.effects:  # the change of variables has these as tau_limit

@@ -149,9 +149,8 @@ def _part(
     model, method = setting.model, setting.method
     suffix, coefficient = {"marginal": ("M", "alpha"), "agreement": ("K", "beta")}[title]
     fixed, share = points.terms(columns), np.bincount(points.pattern, setting.weights[points.cell])
-    narrowing = _narrowing(fixed.labels, points, model.trend)
     priors = coefficient_priors(
-        coefficient, fixed.matrix, share / share.sum(), narrowing, len(steps), model.priors, method
+        coefficient, fixed.matrix, share / share.sum(), len(steps), model.priors, method
     )
     rho: Columns = []
     if not method.tempered:
@@ -169,13 +168,6 @@ def _part(
         series if title == "agreement" and method.terms_by_pair else step,
         fixed, points.terms(spline), points.terms(rho), *priors, getattr(model.priors, f"rho_{suffix}"),
     )  # fmt: skip
-
-
-def _narrowing(labels: tuple[str, ...], points: Points, trend: int) -> Floats:
-    """Of each term's prior. Left vague, a weak pair's own bends could put its kappa at -1 at the ends."""
-    pairs = pd.Categorical(points.variables.get("pair", [])).categories
-    bends = {f"{pair} × {time_label(power)}": power**2 for pair in pairs for power in range(2, trend + 1)}
-    return np.array([bends.get(label, 1.0) for label in labels])
 
 
 def _checked(points: Points, formula: str, built_in: dict[str, Columns], key: str) -> Columns:

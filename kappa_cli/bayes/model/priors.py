@@ -12,14 +12,13 @@ FARTHEST = 3
 
 
 def coefficient_priors(
-    name: str, matrix: Floats, share: Floats, narrowing: Floats, steps: int, priors: Priors, method: Method
+    name: str, matrix: Floats, share: Floats, steps: int, priors: Priors, method: Method
 ) -> tuple[Floats, Floats]:
     """Means and SDs of the normal priors on alpha or beta. `share` weighs the rows of `matrix`."""
     sd = np.full(matrix.shape[1], method.intercept_sd)
     if method.slope_sd:
         deviation = np.abs(matrix - share @ matrix)[:, 1:]
         sd[1:] = method.slope_sd / np.maximum(np.sqrt(share @ deviation**2), deviation.max(axis=0) / FARTHEST)
-        sd /= narrowing
     mean, sd = np.zeros(steps * len(sd)), np.tile(sd, steps)
     for position in range(len(mean)):
         if chosen := priors.coefficients.get(f"{name}_{position + 1}", getattr(priors, name)):

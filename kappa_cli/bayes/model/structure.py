@@ -284,6 +284,14 @@ class Design:
         )
 
     @property
+    def floored(self) -> bool:
+        """Whether the prior fades below a kappa of about -0.75.
+
+        tanh is flat there, so a vague trend could otherwise wander far along it where the data are weak.
+        """
+        return self.method.tempered and self.model.agreement_link == "atanh"
+
+    @property
     def spline_holds_intercept(self) -> bool:
         """If so, x holds c_s - alpha_1, whose prior is diagonal."""
         return self.method.spline_holds_intercept and len(self.marginal.spline) > 0

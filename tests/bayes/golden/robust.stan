@@ -136,6 +136,7 @@ model {
   tau_M ~ normal(0, tau_M_sd);
   tau_K ~ normal(0, tau_K_sd);
   tau_P ~ normal(0, tau_P_sd);
+  target += log_inv_logit(5 * (min(X_K * beta) + 1));  // no typical kappa is near -1
 
   // Copying into new vectors lets stanc --O1 keep the long ones below in its fast layout.
   vector[patterns_M] by_pattern_M = rep_vector(0, patterns_M);

@@ -94,6 +94,7 @@ model {
   tau_RM ~ normal(0, tau_RM_sd);
   tau_RK ~ normal(0, tau_RK_sd);
   tau_P ~ normal(0, tau_P_sd);
+  target += log_inv_logit(5 * (min(X_K * beta) + 1));  // no typical kappa is near -1
 
   vector[rows_M] eta = (to_vector(X_M * to_matrix(alpha, terms_M, steps) + R_M * to_matrix(c_s, knots_M, steps)))[pattern_M] + gamma[subject_M] + gamma_R[recording_M];
   vector[rows_K] zeta = (X_K * beta)[pattern_K] + delta[subject_K] + delta_R[recording_K] + delta_P[pair_recording_K];

@@ -159,6 +159,7 @@ model {
   tau_RM ~ normal(0, tau_RM_sd);
   tau_RK ~ normal(0, tau_RK_sd);
   tau_P ~ normal(0, tau_P_sd);
+  target += log_inv_logit(5 * (min(X_K * beta) + 1));  // no typical kappa is near -1
 
   // Copying into new vectors lets stanc --O1 keep the long ones below in its fast layout.
   vector[steps * patterns_M] by_pattern_M = rep_vector(0, steps * patterns_M);
