@@ -23,7 +23,7 @@ def stages_model(d: dict[str, np.ndarray]) -> pm.Model:
         alpha = pm.Normal("alpha", shape=len(d["alpha_sd"])) * d["alpha_sd"]
         beta = pm.Normal("beta", shape=len(d["beta_sd"])) * d["beta_sd"]
         tau_s, tau_m = (pm.HalfNormal(name, d[f"{name}_sd"], shape=(steps, 1)) for name in ("tau_S", "tau_M"))
-        spline = pm.Normal("c_s", shape=(steps, int(d["knots_M"]))) * tau_s
+        spline = pm.Normal("c_s", 0, tau_s, shape=(steps, int(d["knots_M"])))
         gamma = pm.Normal("gamma", 0, tau_m, shape=(steps, subjects))
         delta = pm.Normal("delta", 0, pm.HalfNormal("tau_K", d["tau_K_sd"]), shape=subjects)
         by_pattern = alpha.reshape((steps, -1)) @ d["X_M"].T + spline @ d["R_M"].T
