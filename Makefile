@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KAPPA := $(BIN)/kappa
 
-.PHONY: install example table1 lint quick test lowest golden benchmark lock
+.PHONY: install example table1 style lint quick test lowest golden benchmark lock
 
 install: .venv/installed
 
@@ -35,16 +35,21 @@ else
 	$(KAPPA) check runs/cam $(PUBLISHED)
 endif
 
-lint: install
+style: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+
+lint: style
 	$(BIN)/mypy
 
 quick: install
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
-test: lint table1
-	$(BIN)/pytest --numprocesses 2 --dist worksteal --durations 10
+# On an empty cache mypy takes minutes, and so does compiling Stan, so the two run side by side.
+test: style
+	$(BIN)/mypy & \
+	$(MAKE) table1 && $(BIN)/pytest --numprocesses 2 --dist worksteal --durations 10; \
+	tests=$$?; wait $$! && exit $$tests
 
 # The tests at the lowest versions that pyproject.toml allows. TESTS="tests/cli" picks some.
 lowest: install

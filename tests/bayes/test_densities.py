@@ -50,7 +50,7 @@ def log_posterior(engine, values):
 
 
 def stans_density(engine, point, jacobian):
-    model = cmdstanpy.CmdStanModel(exe_file=compiled_program(engine.code)[0])
+    model = cmdstanpy.CmdStanModel(exe_file=compiled_program(engine.code, cores=2)[0])
     return model.log_prob(point, engine.data, jacobian=jacobian, sig_figs=17)["lp__"].item()
 
 
@@ -88,7 +88,7 @@ def stans_complaint(engine, z, folder):
     (folder / "data.json").write_text(as_json(engine.data))
     (folder / "point.json").write_text(as_json({"z": z, "z_tau": 0 * engine.starts[0]["z_tau"]}))
     command = [
-        compiled_program(engine.code)[0],
+        compiled_program(engine.code, cores=2)[0],
         "log_prob",
         "constrained_params=point.json",
         "data",
