@@ -76,8 +76,9 @@ def _difference(one: Estimate, other: Estimate, design: Design, plan: Plan) -> R
         correlation = _correlation(one.jackknifed, other.jackknifed, gap.jackknifed)
         return np.fmax(even, difference_margins(one.margins(level), other.margins(level), correlation))
 
-    lower, upper = np.clip(gap.value + margins(plan.level) * [-1, 1], -2, 2)
-    t = critical_value(TEST_LEVEL, df) * abs(gap.value) / margins(TEST_LEVEL)[int(gap.value < 0)]
+    by_level = {level: margins(level) for level in {plan.level, TEST_LEVEL}}
+    lower, upper = np.clip(gap.value + by_level[plan.level] * [-1, 1], -2, 2)
+    t = critical_value(TEST_LEVEL, df) * abs(gap.value) / by_level[TEST_LEVEL][int(gap.value < 0)]
     note = missing_interval(gap.value, row["se"], lower, A_TERM_IS_UNDEFINED) or few_informative(df, gap.df)
     row["correlation"] = _correlation(one.linear, other.linear, gap.linear)
     return row | {"lower": lower, "upper": upper, "p_value": 2 * special.stdtr(df, -t), "note": note}

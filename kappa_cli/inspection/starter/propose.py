@@ -148,13 +148,7 @@ def _ask(draft: Draft, error: InputError, folder: Path) -> bool:
         keys = next(at_fault, keys)
     if name not in ANSWERS or name in _filled(keys):
         return False
-    keys.append(
-        choose(
-            name,
-            error.problem.rstrip("."),
-            *getattr(error, "choices", getattr(error, "choices", ANSWERS[name])),
-        )
-    )
+    keys.append(choose(name, error.problem.rstrip("."), *getattr(error, "choices", ANSWERS[name])))
     return True
 
 
